@@ -22,15 +22,15 @@ import pandas as pd
 import hlv
 from hlv.analysis.learning_curve import learning_curve
 from hlv.config import settings
+from hlv.config.data import data_of
 from hlv.core.console import messages, results
 from hlv.core.files import data_dir
 from hlv.core.splits import units_of
 from hlv.jobs.auto import make_plan
 from hlv.jobs.auto.words import jobs_of
-from hlv.jobs.data import data_of
-from hlv.jobs.failures import free_memory
+from hlv.jobs.multirun.failures import free_memory
 from hlv.jobs.report import examine
-from hlv.jobs.train import Job
+from hlv.jobs.train.job import Job
 from hlv.models.frozen import FrozenEncoder
 from hlv.models.hardware import Hardware
 from hlv.models.pretrained import Pretrained

@@ -13,8 +13,8 @@ from lightning import Callback
 
 from hlv.config import settings
 from hlv.core.console import messages
-from hlv.jobs.failures import free_memory
-from hlv.jobs.train import Job
+from hlv.jobs.multirun.failures import free_memory
+from hlv.jobs.train.job import Job
 
 
 def frozen_jobs(out, data):

@@ -15,9 +15,10 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 import hlv
-from hlv.jobs.data import open_data
-from hlv.jobs.retests import people_of
-from hlv.models.predictor import Saved
+from hlv.config.data import open_data
+from hlv.jobs.train.annotator_probes import people_of
+from hlv.models.base import Saved
+from hlv.models.predictor import Predictor
 from hlv.runs.folder import Run
 
 SHOWN = (5, 20, 30, 50)
@@ -44,7 +45,8 @@ def losses(*words):
     """Cross-entropy per test vote of the unseen, for each number of votes shown."""
     words = ("method=annotator_history", "model.freeze=true", "data.unseen_annotators=0.2", *words)
     words += ("objective=individual_cross_entropy", "logger=none")
-    predictor, corpus = Saved.of(Run.open(hlv.train(*words))).load(), open_data(words, None)[1].corpus
+    predictor = Predictor.load(Saved.of(Run.open(hlv.train(*words))))
+    corpus = open_data(words, None)[1].corpus
     test, unseen = corpus.splits["test"], np.array(corpus.unseen)
     votes = test.votes.take(np.isin(test.votes.annotator, unseen))
     person, crowd = np.searchsorted(unseen, votes.annotator), np.log(predictor.predict(test.texts)[0])

@@ -15,12 +15,13 @@ import hlv
 from hlv.analysis.policies.costs import Costs, rates
 from hlv.analysis.policies.rules import Promise, Rule
 from hlv.analysis.policies.thresholds import Evidence, threshold
+from hlv.config.data import open_data
 from hlv.core.console import messages
 from hlv.core.files import data_dir
 from hlv.core.predictions import Predictions
-from hlv.jobs.data import open_data
+from hlv.models.base import Saved
 from hlv.models.linear import regress, tf_idf
-from hlv.models.predictor import Saved
+from hlv.models.predictor import Predictor
 from hlv.runs.folder import Run
 from hlv.scores.decisions import flagged_classes
 
@@ -154,7 +155,7 @@ def end_to_end(out, trials=30, size=1000, values=(0.5, 0.9, 0.25)):
         run = Run.open(
             hlv.train("model.freeze=true", "folds=5", "logger=none", f"out={out}", votes=votes[inside])
         )
-        pred, _ = Saved.of(run).load().predict(corpus.train.texts)
+        pred, _ = Predictor.load(Saved.of(run)).predict(corpus.train.texts)
         unseen = ~pd.Series(corpus.train.texts.first).isin(votes.loc[inside, "text"]).to_numpy()
         others = Predictions.of(corpus, "test", pred).take(unseen)
         for rule in rules(run.labels, ["1"], values):

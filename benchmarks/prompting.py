@@ -15,7 +15,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from hlv.jobs.data import open_votes
+from hlv.config.data import open_votes
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 EXAMPLES, TEXT_TOKENS, RATE = 8, 64, 1e-4

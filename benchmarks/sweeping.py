@@ -15,8 +15,8 @@ import psutil
 
 from hlv import cli
 from hlv.core.console import messages
-from hlv.jobs.multirun import Multirun
-from hlv.jobs.train import Job
+from hlv.jobs.multirun.runner import Multirun
+from hlv.jobs.train.job import Job
 
 SEARCHES = {"pruned TPE": [], "random": ["hydra/sweeper/sampler=random", "hydra.sweeper.pruner=null"]}
 

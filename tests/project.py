@@ -46,7 +46,7 @@ class Project:
         return cli.main(["train", *self.arguments(*extra)])
 
     def job(self, *extra):
-        from hlv.jobs.train import Job
+        from hlv.jobs.train.job import Job
 
         return Job.prepare(settings.compose(self.arguments(*extra)))
 

@@ -10,14 +10,14 @@ from scipy.special import softmax
 from hlv.analysis.loading import Tested
 from hlv.analysis.people import NEW_TRAITS, NEW_VOTES, PERSON, measure_gains
 from hlv.analysis.studies import Variant
-from hlv.core.retests import TRAINED, Retests
+from hlv.core.annotator_probes import TRAINED, AnnotatorProbes
 
 SCORE = "individual_brier"
 
 
-def helps(items, retests=None):
+def helps(items, probes=None):
     """By what is known."""
-    variant = Variant("model", "model", None, {}, (Tested(None, items, retests),))
+    variant = Variant("model", "model", None, {}, (Tested(None, items, probes),))
     return {gain.known: gain.helps for gain in measure_gains([variant])}
 
 
@@ -27,7 +27,7 @@ def retested(*cases):
         votes.to_frame().assign(id=votes.item.astype(str), shown=shown, known=shown, with_traits=with_traits)
         for votes, shown, with_traits in cases
     ]
-    return Retests(pd.concat(frames))
+    return AnnotatorProbes(pd.concat(frames))
 
 
 def persons(rng, panel):
@@ -37,16 +37,16 @@ def persons(rng, panel):
     unseen = np.isin(crowd.by_vote.annotators, rng.choice(people, len(people) // 5, replace=False))
     said = {}
     for truth, model in zip(("no gain", "a gain"), models, strict=True):
-        retests = retested((crowd.by_vote.take(unseen), 0, False), (model.by_vote.take(unseen), 50, False))
+        probes = retested((crowd.by_vote.take(unseen), 0, False), (model.by_vote.take(unseen), 50, False))
         said[f"{truth}: knowing the person helps"] = helps(model)[PERSON]
-        said[f"{truth}: a new person's votes help"] = helps(model, retests)[NEW_VOTES]
+        said[f"{truth}: a new person's votes help"] = helps(model, probes)[NEW_VOTES]
     # Anybody's votes would mend this crowd. The views do, and are otherwise noise.
     votes, flat = crowd.by_vote, softmax(np.log(crowd.pred) / 3, axis=1)
     noise = rng.normal(0, 0.2, (len(people), flat.shape[1]))[people.get_indexer(votes.annotators)]
     before = replace(votes, pred=flat[votes.item])
     views = replace(votes, pred=softmax(np.log(votes.pred) + noise, axis=1))
-    retests = retested((before.take(unseen), 0, False), (views.take(unseen), 50, False))
-    found = helps(replace(crowd, pred=flat, by_vote=views), retests)
+    probes = retested((before.take(unseen), 0, False), (views.take(unseen), 50, False))
+    found = helps(replace(crowd, pred=flat, by_vote=views), probes)
     said["no gain but to an underfitted crowd: knowing the person helps"] = found[PERSON]
     said["no gain but to an underfitted crowd: a new person's votes help"] = found[NEW_VOTES]
     return said

@@ -15,9 +15,9 @@ from scipy.special import softmax
 
 from hlv.analysis.choice import choose
 from hlv.analysis.fairness.questions import OF_PEOPLE
+from hlv.config.data import open_votes
 from hlv.core.predictions import Predictions
 from hlv.core.traits import grouped
-from hlv.jobs.data import open_votes
 from hlv.scores.individual import INDIVIDUAL_SCORES
 
 SETS = {"judges": ("md_agreement", "csc"), "traits": ("csc",)}

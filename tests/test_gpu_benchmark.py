@@ -7,7 +7,7 @@ import pytest
 import torch
 from project import ROOT
 
-from hlv.models import kernels
+from hlv.models.fast import kernels
 
 FOLDER = ROOT / "benchmarks" / "gpu"
 TRIAL = ["--device", "cpu", "--tiny", "--batches", "1"]

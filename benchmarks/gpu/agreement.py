@@ -9,9 +9,10 @@ from torch.utils._pytree import tree_map_only
 
 import hlv
 from hlv.core.votes import Texts
+from hlv.models.base import Saved
 from hlv.models.encoder import Encoder
 from hlv.models.hardware import Hardware
-from hlv.models.predictor import Saved
+from hlv.models.predictor import Predictor
 from hlv.models.pretrained import Pretrained
 from hlv.runs.folder import Run
 
@@ -59,6 +60,6 @@ def saved_run(case, model, texts, hardware, out):
     votes["split"] = np.resize(["train", "train", "dev", "dev", "test", "test"], len(texts))
     run = Run.open(hlv.train(*case.settings(model, hardware), "epochs=2", f"out={out}", votes=votes))
     stored = pd.read_parquet(run.folder / "predictions/test.parquet")
-    on_cpu = replace(Saved.of(run), trainer={"accelerator": "cpu", "precision": "32-true"}).load()
+    on_cpu = Predictor.load(replace(Saved.of(run), trainer={"accelerator": "cpu", "precision": "32-true"}))
     expected, _ = on_cpu.predict(Texts([texts[int(item)] for item in stored["id"]]))
     return "a saved run", error(stored.filter(like="pred:").to_numpy(), expected), limit(case, hardware)

@@ -18,7 +18,7 @@ from stand_ins import Case
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from hlv.config import settings
-from hlv.jobs.train import Job
+from hlv.jobs.train.job import Job
 from hlv.models.hardware import Hardware
 
 SORTED_TOGETHER = 50  # batches, as Trainer's length grouping does on a large set

@@ -9,7 +9,7 @@ from measure import report, seconds, task
 
 from hlv.config import settings
 from hlv.core.votes import Texts
-from hlv.jobs.train import Job
+from hlv.jobs.train.job import Job
 from hlv.models.hardware import Hardware
 from hlv.models.neural import NeuralModel, make_encoder
 from hlv.models.pretrained import Pretrained
@@ -35,5 +35,5 @@ with tempfile.TemporaryDirectory() as folder:
     else:
         encoder = make_encoder(job.spec, Pretrained.find(given["model"]), Hardware.detect("cpu", precision))
         model = NeuralModel(encoder, job.method.head(encoder.width, job.data.corpus))
-        model.predict(Texts(["warm up"]), None)
-        report(len(given["shuffled"]), seconds(lambda: model.predict(Texts(given["shuffled"]), None)))
+        model.predict(Texts(["warm up"]))
+        report(len(given["shuffled"]), seconds(lambda: model.predict(Texts(given["shuffled"]))))

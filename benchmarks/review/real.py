@@ -68,7 +68,7 @@ class Data:
 
 def load(name, items=None):
     """All the splits as one, or a sample of that many items."""
-    from hlv.jobs.data import open_data
+    from hlv.config.data import open_data
 
     messages.quiet = True
     return pooled(open_data(SETTINGS[name], None)[1].corpus, items)

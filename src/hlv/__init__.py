@@ -8,7 +8,14 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from hlv.api import audit, auto, compare, decide, export, load_votes, predict, review, score, train
+from hlv.api.compare import compare
+from hlv.api.data import audit, load_votes
+from hlv.api.decide import decide
+from hlv.api.export import export
+from hlv.api.predict import predict
+from hlv.api.review import review
+from hlv.api.score import score
+from hlv.api.training import auto, train
 from hlv.core.errors import HlvError, InputError
 
 __all__ = [

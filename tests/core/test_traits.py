@@ -3,7 +3,7 @@ import pytest
 
 from hlv.core.errors import InputError
 from hlv.core.traits import grouped, traits_of_newcomer, values_of
-from hlv.models.juries import Pool
+from hlv.models.annotators.juries import Pool
 
 STATED = {
     "age": ("19", "25", "29", "30", "34", "39", "41", "47", "52", "68", None),

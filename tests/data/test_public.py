@@ -13,7 +13,7 @@ import pytest
 
 from hlv.config import settings
 from hlv.core.errors import InputError
-from hlv.jobs.train import Job
+from hlv.jobs.train.job import Job
 from hlv.reading.sets.download import Source
 
 CONTENT = b"a,b\n1,2\n"

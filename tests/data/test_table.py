@@ -7,7 +7,7 @@ import tiny
 import hlv
 from hlv.cli import main
 from hlv.config import settings
-from hlv.jobs.data import open_data
+from hlv.config.data import open_data
 from hlv.runs.folder import Run
 
 

@@ -14,7 +14,7 @@ from project import ROOT
 from safetensors.torch import load_file, save_file
 
 import hlv
-from hlv.jobs.train import Job
+from hlv.jobs.train.job import Job
 
 OWN_MOUNTS = ["unshare", "--map-root-user", "--mount"]
 needs_mounts = pytest.mark.skipif(

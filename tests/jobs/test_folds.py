@@ -10,8 +10,8 @@ import yaml
 
 import hlv
 from hlv.config import settings
-from hlv.jobs import folds
-from hlv.jobs.data import data_of
+from hlv.config.data import data_of
+from hlv.jobs.train import folds
 from hlv.methods.constant import Prior
 
 FROZEN = ("model.freeze=true", "folds=3")

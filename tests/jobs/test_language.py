@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from hlv.jobs.data import open_data
-from hlv.jobs.train import Job
+from hlv.config.data import open_data
+from hlv.jobs.train.job import Job
 from hlv.models.language import language_of
 
 SPANISH = "Mi casero se ha quedado con la fianza y no contesta a mis cartas sobre el piso {}."

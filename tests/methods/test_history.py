@@ -69,7 +69,7 @@ def test_no_prediction_depends_on_a_test_vote_and_no_weight_on_an_unseen_annotat
     for table in "test_votes", "test_people":
         a, b = (pd.read_parquet(run.folder / f"predictions/{table}.parquet") for run in (first, other))
         pd.testing.assert_frame_equal(a.filter(like="pred:"), b.filter(like="pred:"))
-    theirs = votes["annotator"].isin(first.retests().unseen)
+    theirs = votes["annotator"].isin(first.annotator_probes().unseen)
     other = run_on(votes.assign(label=votes["label"].mask(theirs, "red")))
     assert theirs.mean() == pytest.approx(0.4)
     assert len({(run.folder / "model/weights.safetensors").read_bytes() for run in (first, other)}) == 1
@@ -157,7 +157,7 @@ def test_another_method_refuses_a_new_person_and_gives_the_unseen_its_crowd(proj
     run = project.job("method=multitask", "model.freeze=true", UNSEEN).run()
     with pytest.raises(InputError, match="method=annotator_history"):
         hlv.predict(run.folder, NEW, votes=own_votes("a1"))
-    assert list(run.retests().levels()) == [0]
+    assert list(run.annotator_probes().levels()) == [0]
 
 
 @pytest.mark.parametrize("setting", ["method=annotator_history", UNSEEN])
@@ -181,7 +181,7 @@ def test_the_saved_model_has_no_text_and_nothing_for_each_item_or_vote(trained):
     }
     assert not sizes & {90, 90 * 12}  # the training items, and their votes
     votes = pd.read_parquet(run.folder / "predictions/test_votes.parquet")
-    votes = votes[votes["annotator"] == min(set(votes["annotator"]) - set(run.retests().unseen))]
+    votes = votes[votes["annotator"] == min(set(votes["annotator"]) - set(run.annotator_probes().unseen))]
     texts = two_camps().drop_duplicates("id").set_index("id")["text"][votes["id"]].tolist()
     again = hlv.predict(run.folder, texts, annotator=votes["annotator"].iloc[0])
     assert again["blue"].tolist() == pytest.approx(votes["pred:blue"].tolist(), abs=1e-5)
@@ -214,10 +214,10 @@ def test_the_report_says_whether_knowing_the_person_and_their_traits_helps(train
 def test_folds_retest_every_vote_and_an_ensemble_takes_new_people(project):
     project.write(votes := two_camps(30))
     runs = [project.job(*HISTORY, UNSEEN, "folds=2", f"seed={seed}").run() for seed in (0, 1)]
-    retests = runs[0].retests()
-    assert len(retests.votes(runs[0].predictions(), 5).item) == votes["annotator"].isin(retests.unseen).sum()
+    probes = runs[0].annotator_probes()
+    assert len(probes.votes(runs[0].predictions(), 5).item) == votes["annotator"].isin(probes.unseen).sum()
     ensemble = project.job("method=ensemble", UNSEEN, "folds=2").run()
     both, *each = (hlv.predict(run.folder, NEW, votes=own_votes("a1"))["blue"] for run in (ensemble, *runs))
     assert both.tolist() == pytest.approx(np.mean(each, axis=0).tolist())
-    mean = np.mean([run.retests().frame["pred:blue"] for run in runs], axis=0)
-    assert ensemble.retests().frame["pred:blue"].tolist() == pytest.approx(mean.tolist())
+    mean = np.mean([run.annotator_probes().frame["pred:blue"] for run in runs], axis=0)
+    assert ensemble.annotator_probes().frame["pred:blue"].tolist() == pytest.approx(mean.tolist())

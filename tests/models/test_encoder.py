@@ -12,8 +12,9 @@ from transformers import AutoModel, AutoTokenizer
 from hlv.config import settings
 from hlv.core.errors import InputError
 from hlv.core.votes import Texts
-from hlv.models import arabic, attention, kernels, packing
+from hlv.models import arabic
 from hlv.models.encoder import Encoder
+from hlv.models.fast import attention, kernels, packing
 from hlv.models.frozen import FrozenEncoder
 from hlv.models.hardware import Hardware
 from hlv.models.pretrained import Pretrained

@@ -15,7 +15,7 @@ from transformers import Olmo2Config
 import hlv
 from hlv.config import settings
 from hlv.core.errors import HlvError, InputError
-from hlv.models import room
+from hlv.models import resource_checks
 from hlv.models.hardware import Hardware, host_memory, memory_advice
 from hlv.models.pretrained import Pretrained
 
@@ -121,7 +121,7 @@ def olmo(tmp_path, monkeypatch):
 
     def load(*words, gpu, host, disk):
         monkeypatch.setattr(Hardware, "memory", lambda _: gpu * 1e9)
-        monkeypatch.setattr(room, "host_memory", lambda: host * 1e9)
+        monkeypatch.setattr(resource_checks, "host_memory", lambda: host * 1e9)
         monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=disk * 1e9))
         spec = settings.build(settings.compose(["model=olmo", *words]), "model")
         Pretrained.find(spec.name).load(spec, Hardware(torch.device("cuda"), True), to_train=True)

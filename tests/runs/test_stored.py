@@ -14,7 +14,7 @@ import tiny
 import hlv
 from hlv import cli
 from hlv.config import settings
-from hlv.jobs.train import Job
+from hlv.jobs.train.job import Job
 from hlv.runs.identity import flatten
 
 STORED = Path(__file__).parents[1] / "stored" / "format-1"

@@ -7,7 +7,7 @@ import wandb
 
 from hlv.tracking import wandb_mirror
 from hlv.tracking.dashboard import workspace
-from hlv.training.sharing import gpus_of
+from hlv.training.distributed.sharing import gpus_of
 
 
 def test_each_job_gets_a_run_with_all_that_the_dashboard_shows_and_nothing_private(project):

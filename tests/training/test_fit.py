@@ -16,7 +16,7 @@ from stopping import Stop, StopIn, trained
 from transformers import AutoModel
 
 from hlv.core.errors import HlvError
-from hlv.jobs.train import Job
+from hlv.jobs.train.job import Job
 from hlv.scores.summary import summarise
 
 

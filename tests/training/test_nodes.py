@@ -6,8 +6,8 @@ import pytest
 from lightning.pytorch.utilities import rank_zero_only
 
 from hlv.core.errors import InputError
-from hlv.training import nodes
-from hlv.training.ranks import Rank
+from hlv.training.distributed import nodes
+from hlv.training.distributed.ranks import Rank
 
 SRUN = {"STEP_NODELIST": "gpu[07-08],cpu1", "JOB_ID": "1230042", "STEP_NUM_NODES": "3", "NODEID": "2"}
 

@@ -8,19 +8,19 @@ from stopping import Stop, StopIn, trained
 from transformers import AutoModel, AutoTokenizer
 
 from hlv.core.votes import Texts
-from hlv.models import rows
+from hlv.models.fast import seen_embeddings
 
 DECAY = ["optimizer.weight_decay=2", "lr=0.01", "keep_epoch=last"]
 
 
-@pytest.mark.parametrize("kind", rows.ARCHITECTURES)
+@pytest.mark.parametrize("kind", seen_embeddings.ARCHITECTURES)
 def test_training_the_seen_rows_equals_adamw_on_the_whole_table(tmp_path, kind):
     folder = tiny.save_model(kind, tmp_path, cls_token_id=0, sep_token_id=2)
     seen, unseen, found = torch.tensor([[0, 5, 1, 9, 5]]), torch.tensor([[0, 30, 1, 9, 44]]), []
     for narrow in (True, False):
         model = AutoModel.from_pretrained(folder)
         if narrow:
-            rows.narrow(model, seen.unique().numpy())
+            seen_embeddings.narrow(model, seen.unique().numpy())
             assert len(model.get_input_embeddings().weight) <= 5
         optimizer = torch.optim.AdamW(model.get_input_embeddings().parameters(), weight_decay=3)
         for lr in (0.02, 0.05, 0.01):
@@ -29,7 +29,7 @@ def test_training_the_seen_rows_equals_adamw_on_the_whole_table(tmp_path, kind):
             model(seen).last_hidden_state[..., 0].sum().backward()
             optimizer.step()
         states = model(unseen).last_hidden_state
-        rows.widen(model)
+        seen_embeddings.widen(model)
         assert type(model.get_input_embeddings()) is torch.nn.Embedding
         found.append((states, model.state_dict()))
     torch.testing.assert_close(*found, atol=1e-5, rtol=1e-4)
@@ -81,7 +81,7 @@ def test_a_fast_fit_ends_where_plain_adamw_on_the_plain_forward_pass_does(projec
 def test_a_checkpoint_with_every_row_resumes_and_so_does_the_next(project, monkeypatch, capsys):
     job = project.job(*DECAY, "epochs=3")
     with monkeypatch.context() as patch:
-        patch.setattr(rows, "narrow", Mock())
+        patch.setattr(seen_embeddings, "narrow", Mock())
         unbroken = trained(job, project.folder / "unbroken")
         with pytest.raises(Stop):
             trained(job, project.folder / "broken", StopIn(2))

@@ -8,7 +8,7 @@ import pytest
 import torch
 from lightning import Callback
 
-from hlv.jobs.train import Job
+from hlv.jobs.train.job import Job
 
 
 class Killed(Exception):

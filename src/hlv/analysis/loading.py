@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from hlv.analysis.significance import FEWEST_UNITS
+from hlv.core.annotator_probes import AnnotatorProbes
 from hlv.core.console import warn
 from hlv.core.errors import InputError, listing
 from hlv.core.predictions import Predictions
-from hlv.core.retests import Retests
 from hlv.core.traits import grouped
 from hlv.runs.folder import Run
 from hlv.runs.places import find_runs
@@ -24,7 +24,7 @@ class Tested:
 
     run: Run
     items: Predictions
-    retests: Retests | None = None
+    probes: AnnotatorProbes | None = None
 
     def on_dev(self, metric: str) -> float | None:
         """The score on dev, if the run has one, without texts from train. It may be newer than the run."""
@@ -70,7 +70,7 @@ def load(folders: Sequence[Path]) -> tuple[list[Tested], list[str]]:
     for folder in found.values():
         try:
             run = Run.open(folder)
-            runs.append(Tested(run, run.predictions(), run.retests()))
+            runs.append(Tested(run, run.predictions(), run.annotator_probes()))
         except InputError as error:
             skipped.append(str(error))
     if not runs:

@@ -11,8 +11,8 @@ from hlv.analysis.fairness.contrasts import Noise, of_annotators
 from hlv.analysis.loading import Tested
 from hlv.analysis.significance import FEWEST_UNITS, RESOLUTION, TTest, corrected, seed_noise
 from hlv.analysis.studies import Variant
+from hlv.core.annotator_probes import TRAINED
 from hlv.core.predictions import Predictions, VotePredictions
-from hlv.core.retests import TRAINED
 from hlv.scores.individual import against_vote
 
 PERSON, TRAITS, NEW_VOTES, NEW_TRAITS = KNOWN = ("person", "traits", "new_votes", "new_traits")
@@ -71,23 +71,23 @@ def _pairs(tested: Tested) -> Iterator[tuple[str, Pair]]:
     fellow's view. The second also discounts what an annotator's id says about the item, and what
     anybody's votes do to mend an underfitted crowd.
     """
-    items, retests = tested.items, tested.retests
+    items, probes = tested.items, tested.probes
     if (votes := items.by_vote) is None:
         return
-    seen = np.isin(votes.annotators, retests.unseen if retests else [], invert=True)
+    seen = np.isin(votes.annotators, probes.unseen if probes else [], invert=True)
     for blind in items.pred[votes.item], _of_fellows(votes, items):
         yield PERSON, (replace(votes, pred=blind).take(seen), votes.take(seen))
-    if retests is None:
+    if probes is None:
         return
-    if retests.has_traits:
-        bare = retests.votes(items, TRAINED)
+    if probes.has_traits:
+        bare = probes.votes(items, TRAINED)
         yield TRAITS, (bare, votes.take(_index(votes).get_indexer(_index(bare))))
-        yield NEW_TRAITS, (retests.votes(items, 0), retests.votes(items, 0, with_traits=True))
-    if most := max(retests.levels(), default=0):
-        told = retests.votes(items, most)
+        yield NEW_TRAITS, (probes.votes(items, 0), probes.votes(items, 0, with_traits=True))
+    if most := max(probes.levels(), default=0):
+        told = probes.votes(items, most)
         theirs, views = _index(votes).get_indexer(_index(told)), votes.pred.copy()
         views[theirs] = told.pred
-        for blind in retests.votes(items, 0).pred, _of_fellows(replace(votes, pred=views), items)[theirs]:
+        for blind in probes.votes(items, 0).pred, _of_fellows(replace(votes, pred=views), items)[theirs]:
             yield NEW_VOTES, (replace(told, pred=blind), told)
 
 

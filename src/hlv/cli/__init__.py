@@ -2,25 +2,23 @@
 
 import atexit
 import gc
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module, metadata
+from pathlib import Path
 
 from hlv.core.console import messages
 from hlv.core.errors import HlvError, InputError, as_user_error, suggest
 
-COMMANDS = {
-    "auto": "from a file of votes to a verdict, with no settings",
-    "train": "train and score; with -m, compare several methods or seeds",
-    "audit": "describe and check the data, with no model",
-    "score": "make a run folder from another system's test predictions",
-    "report": "compare runs, in the terminal and as a page",
-    "predict": "label new texts with a saved model",
-    "review": "list the items, annotators and next votes most worth a look",
-    "decide": "find the threshold that keeps a promise, such as 90% precision",
-    "export": "write a model that runs without hlv or torch",
-    "dashboard": "create a W&B workspace for the runs",
-}
+
+def commands() -> dict[str, str]:
+    """Each command's purpose. A command is a module here whose docstring starts "`hlv NAME`: purpose"."""
+    found = {}
+    for path in sorted(Path(__file__).parent.glob("*.py")):
+        if heading := re.match(rf'"""`hlv {path.stem}`: (.+?)\.?(""")?\n', path.read_text("utf-8")):
+            found[path.stem] = heading[1]
+    return found
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -30,15 +28,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     command, *arguments = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     if command in ("-h", "--help"):
         print("usage: hlv COMMAND [ARGUMENT...]\n")
-        print("\n".join(f"  {name:10} {purpose}" for name, purpose in COMMANDS.items()))
-        print("\n`hlv COMMAND --help` lists a command's arguments.")
+        print("\n".join(f"  {name:10} {purpose}" for name, purpose in commands().items()))
+        print("\nStart with `hlv auto FILE`. `hlv COMMAND --help` lists a command's arguments.")
         return 0
     if command == "--version":
         print(metadata.version("hlv"))
         return 0
     try:
-        if command not in COMMANDS:
-            raise InputError(f"Unknown command {command!r}. {suggest(command, COMMANDS)}")
+        if command not in commands():
+            raise InputError(f"Unknown command {command!r}. {suggest(command, commands())}")
         with as_user_error():
             import_module(f"hlv.cli.{command}").main(arguments)
     except HlvError as error:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from os.path import lexists
 
-from hlv.api import audit
+from hlv.api.data import audit
 from hlv.cli.arguments import add_config_dir
 from hlv.core.errors import InputError, listing
 
@@ -29,7 +29,7 @@ def main(argv: Sequence[str]) -> None:
     arguments = parser.parse_intermixed_args(argv)
 
     # Not at the top, so that --help is instant.
-    from hlv.jobs.data import naming_file
+    from hlv.config.data import naming_file
     from hlv.report.render.audit import print_audit
 
     file, words = file_and_settings(arguments.overrides)

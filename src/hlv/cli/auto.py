@@ -1,9 +1,9 @@
-"""`hlv auto`: from a file of votes to a verdict."""
+"""`hlv auto`: from a file of votes to a verdict, with no settings."""
 
 import argparse
 from collections.abc import Sequence
 
-from hlv.api import auto
+from hlv.api.training import auto
 from hlv.cli.arguments import add_config_dir
 from hlv.cli.audit import file_and_settings
 

@@ -1,4 +1,4 @@
-"""`hlv dashboard`."""
+"""`hlv dashboard`: create a W&B workspace for the runs."""
 
 import argparse
 from collections.abc import Sequence

@@ -1,10 +1,10 @@
-"""`hlv decide`."""
+"""`hlv decide`: find the threshold that keeps a promise, such as 90% precision."""
 
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from hlv.api import decide
+from hlv.api.decide import decide
 
 
 def main(argv: Sequence[str]) -> None:

@@ -1,10 +1,10 @@
-"""`hlv export`."""
+"""`hlv export`: write a model that runs without hlv or torch."""
 
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from hlv.api import export
+from hlv.api.export import export
 from hlv.cli.predict import add_import, import_own
 
 

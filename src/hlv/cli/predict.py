@@ -1,4 +1,4 @@
-"""`hlv predict`."""
+"""`hlv predict`: label new texts with a saved model."""
 
 import argparse
 from collections.abc import Sequence

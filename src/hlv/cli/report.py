@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from hlv.api import compare
+from hlv.api.compare import compare
 from hlv.core.errors import InputError
 
 

@@ -1,4 +1,4 @@
-"""`hlv review`."""
+"""`hlv review`: list the items, annotators and next votes most worth a look."""
 
 import argparse
 from collections.abc import Sequence

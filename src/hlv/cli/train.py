@@ -1,10 +1,10 @@
-"""`hlv train`, which is also `python train.py`."""
+"""`hlv train`: train and score; with -m, compare several methods or seeds."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hlv.core.console import results
-from hlv.jobs.launch import launch
+from hlv.jobs.multirun.launch import launch
 
 if TYPE_CHECKING:
     from hlv.runs.folder import Run
@@ -12,11 +12,11 @@ if TYPE_CHECKING:
 
 def main(argv: Sequence[str]) -> None:
     if (config := launch(argv)) is not None:
-        from hlv.jobs.grid import check_early
+        from hlv.jobs.multirun.grid import check_early
 
         check_early(config)  # before torch loads
-        from hlv.jobs.train import Job
-        from hlv.training.nodes import on_all_nodes
+        from hlv.jobs.train.job import Job
+        from hlv.training.distributed.nodes import on_all_nodes
 
         if run := on_all_nodes(config["trainer"], lambda: Job.prepare(config).run()):
             _show(run)

@@ -14,7 +14,7 @@ from hlv.core.hashing import draws, hide_emails
 from hlv.core.labels import LabelSpace
 from hlv.core.splits import SHARES, draw_splits, shuffled_units, units_of
 from hlv.core.traits import by_annotator
-from hlv.core.votes import ANONYMOUS, SPLITS, UNKNOWN, Corpus, Split, Texts, Votes
+from hlv.core.votes import ANONYMOUS, SPLITS, UNKNOWN, Corpus, Split, Texts, Votes, field_columns
 
 REPEATED = "repeat of the same vote"
 CONFLICTING = "vote replaced by the annotator's later, different vote"
@@ -190,7 +190,7 @@ def _split(table: VoteTable, items: pd.DataFrame, votes: Votes, groups: tuple[st
     return Split(
         labels=table.labels,
         ids=items["id"].tolist(),
-        texts=Texts(items["text"].tolist(), items["pair"].tolist() if "pair" in items else None),
+        texts=Texts(*(items[name].tolist() for name in field_columns(items.shape[1]) if name in items)),
         votes=Votes(item[kept], votes.annotator[kept], votes.choice[kept], votes.repeats[kept]),
         membership=membership.to_numpy(np.int8),
         file_position=items.index.to_numpy(),

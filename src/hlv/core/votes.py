@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,22 +17,46 @@ ANONYMOUS = -1
 """The annotator of a vote that has no annotator id."""
 
 
-@dataclass(frozen=True)
-class Texts:
-    """N texts, or N pairs of texts."""
+def field_columns(count: int) -> list[str]:
+    """What hlv's own tables call the first `count` text fields of an item."""
+    return ["text", "pair", *(f"text_{number}" for number in range(3, count + 1))][:count]
 
-    first: list[str]
-    second: list[str] | None = None
+
+@dataclass(init=False)
+class Texts:
+    """All that a model may read of N items: a list of N texts for each field, and any machines' answers."""
+
+    fields: tuple[list[str], ...]
+    # By machine, [N, K + 1]: its probability of each class, then 1 where it gave no usable answer.
+    machines: Mapping[str, np.ndarray] = field(compare=False)
+
+    def __init__(self, *fields: list[str], machines: Mapping[str, np.ndarray] | None = None) -> None:
+        self.fields, self.machines = fields, machines or {}
 
     def __len__(self) -> int:
         return len(self.first)
 
+    @property
+    def first(self) -> list[str]:
+        return self.fields[0]
+
+    @property
+    def second(self) -> list[str] | None:
+        return self.fields[1] if len(self.fields) > 1 else None
+
     def rows(self) -> list[tuple[str, ...]]:
-        return list(zip(self.first, *([] if self.second is None else [self.second]), strict=True))
+        """Each item's fields."""
+        return list(zip(*self.fields, strict=True))
+
+    def columns(self) -> dict[str, list[str]]:
+        """The fields, under the names that hlv's own tables give them."""
+        return dict(zip(field_columns(len(self.fields)), self.fields, strict=True))
 
     def take(self, positions: list[int]) -> "Texts":
-        second = None if self.second is None else [self.second[i] for i in positions]
-        return Texts([self.first[i] for i in positions], second)
+        return Texts(
+            *([texts[position] for position in positions] for texts in self.fields),
+            machines={name: answers[positions] for name, answers in self.machines.items()},
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,7 +226,8 @@ class Corpus:
         if self.regrouped:  # the usual bins follow from what is stated, and stored runs' hashes lack them
             total.update(digest(dict(self.traits)).encode())
         for split in [*self.splits.values(), *([self.withheld] if self.withheld else [])]:
-            total.update(digest([split.ids, split.texts.first, split.texts.second]).encode())
+            texts = split.texts
+            total.update(digest([split.ids, texts.first, texts.second, *texts.fields[2:]]).encode())
             votes = split.votes
             arrays = [votes.item, votes.annotator, votes.choice, votes.repeats, split.membership]
             for array in [*arrays, split.gold, split.hard, split.majority, split.clusters]:

@@ -13,10 +13,10 @@ from hlv.analysis.policies.thresholds import Evidence, threshold
 from hlv.core.console import note, results
 from hlv.core.errors import InputError, listing
 from hlv.core.files import write_json
-from hlv.jobs.one_run import open_run
 from hlv.report.prose import policy as prose
 from hlv.report.render.policy import draw_trade_off, show
 from hlv.runs.folder import Run
+from hlv.runs.one_run import open_run
 from hlv.scores.decisions import flagged_classes
 
 

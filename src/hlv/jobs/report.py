@@ -1,5 +1,6 @@
 """From run folders to the verdict: in the terminal, as a page and as JSON."""
 
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,8 @@ from hlv.report.prose.summary import summarise
 from hlv.report.render.document import document
 from hlv.report.render.page import STALE, write_page
 from hlv.report.render.table import printable
-from hlv.report.render.terminal import show
+from hlv.report.render.terminal import show, show_section
+from hlv.report.section import Section
 
 
 def examine(
@@ -59,16 +61,31 @@ def publish(
     judge: str | None = None,
 ) -> list[Results]:
     """Print the verdict on the runs at or below these folders, and write the report into `out`."""
+    check_destination(out)
+    found, skipped = examine(folders, baseline, fairness, judge)
+    write_report(found, skipped, out)
+    return found
+
+
+def check_destination(out: Path) -> None:
     if file := next((path for path in (out, *out.parents) if path.is_file()), None):
         raise InputError(f"{file} is a file. The report needs a folder: name one with --out.")
-    found, skipped = examine(folders, baseline, fairness, judge)
+
+
+def write_report(
+    found: Sequence[Results], skipped: Sequence[str], out: Path, sections: Sequence[Section] = ()
+) -> dict[str, Any]:
+    """The only writer of a report: it prints the verdict, writes the page, and returns `report.json`."""
     summaries = [summarise(result) for result in found]
+    content = document(found, summaries, skipped, sections)
     try:
         for result, summary in zip(found, summaries, strict=True):
             show(result, summary)
+        for section in sections:
+            show_section(section)
     finally:  # a pipe that closes early, as `| head` does, must not cost the page
         with replacing_files(out, STALE) as draft:
-            write_json(draft / "report.json", document(found, summaries, skipped))
-            write_page(found, summaries, skipped, draft)
+            write_json(draft / "report.json", content)
+            write_page(found, summaries, skipped, draft, sections)
     results.print(f"Report: {out / 'report.html'}", soft_wrap=True)
-    return found
+    return json.loads((out / "report.json").read_bytes())

@@ -5,11 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hlv.config import settings
+from hlv.config import old_default, settings
 from hlv.core.console import note
 from hlv.core.errors import InputError
 from hlv.core.folds import tested
-from hlv.jobs import old_default
 from hlv.reading.predictions import read_predictions
 from hlv.reading.sets.base import DataSet
 from hlv.runs import writing
@@ -25,7 +24,6 @@ KEPT_SETTINGS = ("data", "folds", "seed", "objective", "fairness", "out")
 def score(source: Path | pd.DataFrame, name: str, composed: settings.Config, data: DataSet) -> Run:
     if not (name := name.strip()):
         raise InputError("The name is blank. Give the one that reports should call this system by.")
-    data.folds = composed["folds"]
     corpus = data.corpus
     config = {"method": {"name": name}} | {key: composed[key] for key in KEPT_SETTINGS}
     weighting = settings.weighting(config, corpus)

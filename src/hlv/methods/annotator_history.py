@@ -11,10 +11,10 @@ from hlv.core.people import traits_of
 from hlv.core.votes import ANONYMOUS, Corpus
 from hlv.data.batches import Batch
 from hlv.methods.base import Method, cross_entropy
+from hlv.models.annotators.history import HistoryHead
+from hlv.models.annotators.trait_prior import groups_among, trait_rows
+from hlv.models.annotators.vote_history import Memory
 from hlv.models.heads import Head
-from hlv.models.history import HistoryHead
-from hlv.models.memory import Memory
-from hlv.models.trait_prior import groups_among, trait_rows
 from hlv.runs.kinds import Kind
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from hlv.core.votes import Corpus
-from hlv.methods.base import Baseline
+from hlv.methods.baseline import Baseline
 from hlv.models.linear import LinearModel
 from hlv.runs.kinds import Kind
 

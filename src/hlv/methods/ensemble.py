@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from hlv.core.annotator_probes import AnnotatorProbes
 from hlv.core.console import note, warn
 from hlv.core.errors import InputError, listing
 from hlv.core.hashing import digest
-from hlv.core.retests import Retests
 from hlv.core.votes import ANONYMOUS, Corpus
-from hlv.methods.base import Baseline
+from hlv.methods.baseline import Baseline
 from hlv.models.average import Average
-from hlv.models.predictor import Saved
+from hlv.models.base import Saved
 from hlv.runs.folder import Run
 from hlv.runs.kinds import Kind
 from hlv.runs.places import find_runs
@@ -65,7 +65,7 @@ class Ensemble(Baseline):
         note(f"Averaging {len(members)} runs: {listing(members)}")
         return Average([Saved.of(run) for run in members.values()])
 
-    def out_of_fold(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray, Retests | None]:
+    def out_of_fold(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray, AnnotatorProbes | None]:
         """The members' saved models have seen every item, so it is their folds' predictions that count."""
         members = self._members(corpus).values()
         each, votes = [run.predictions() for run in members], corpus.train.votes
@@ -73,7 +73,7 @@ class Ensemble(Baseline):
         views = crowd[votes.item]
         if own := [items.by_vote.pred for items in each if items.by_vote]:
             views[votes.annotator != ANONYMOUS] = np.mean(own, axis=0)
-        return crowd, views, Retests.mean([run.retests() for run in members])
+        return crowd, views, AnnotatorProbes.mean([run.annotator_probes() for run in members])
 
     def record(self, corpus: Corpus) -> dict[str, Any]:
         members = self._members(corpus)

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from hlv.core.votes import Corpus
-from hlv.methods.base import Baseline
+from hlv.methods.baseline import Baseline
 from hlv.models.linear import LinearModel, joined, regress, tf_idf
 from hlv.runs.kinds import Kind
 

@@ -10,7 +10,7 @@ from sklearn.svm import LinearSVC
 
 from hlv.core.errors import InputError
 from hlv.core.votes import Corpus
-from hlv.methods.base import Baseline
+from hlv.methods.baseline import Baseline
 from hlv.models.linear import LinearModel, joined, regress, tf_idf
 from hlv.runs.kinds import Kind
 

@@ -10,7 +10,7 @@ from torch.utils.checkpoint import checkpoint
 
 from hlv.core.console import progress
 from hlv.core.votes import Texts
-from hlv.models import bert, kernels, packing, rows
+from hlv.models.fast import bert, kernels, packing, seen_embeddings
 from hlv.models.hardware import Hardware, reusing_memory
 from hlv.models.pretrained import Pretrained
 from hlv.models.spec import ModelSpec
@@ -36,10 +36,10 @@ class Encoder(nn.Module):
         """Until `widen`, only the embeddings of these texts' tokens are parameters."""
         if self.spec.fast and self.spec.tunes_all:
             ids = np.concatenate(self.prepare(texts).sequences["input_ids"])
-            rows.narrow(self.transformer, np.flatnonzero(np.bincount(ids)))
+            seen_embeddings.narrow(self.transformer, np.flatnonzero(np.bincount(ids)))
 
     def widen(self) -> None:
-        rows.widen(self.transformer)
+        seen_embeddings.widen(self.transformer)
 
     def forward(self, batch: MicroBatches) -> Tensor:
         """[B, H] in float32.

@@ -1,18 +1,18 @@
 """A linear model on TF-IDF features. With no vocabulary it is a constant."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, Self
 
 import numpy as np
 from safetensors.numpy import load, save
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from hlv.core.files import replacing
+from hlv.core.files import replacing, write_json
 from hlv.core.labels import LabelSpace
-from hlv.core.votes import Texts, Votes
+from hlv.core.votes import Texts
+from hlv.models.base import Model, Saved
 
 
 def joined(texts: Texts) -> list[str]:
@@ -56,7 +56,7 @@ def regress(features: Any, distribution: np.ndarray, c: float = 1.0) -> tuple[np
 
 
 @dataclass(frozen=True, eq=False)
-class LinearModel:
+class LinearModel(Model):
     labels: LabelSpace
     vocabulary: list[str]
     idf: np.ndarray  # [W]
@@ -64,24 +64,21 @@ class LinearModel:
     bias: np.ndarray  # [V, C]
     characters: bool = False
 
-    takes_people: ClassVar = False
-    kind: ClassVar = "linear"
-    modelled: ClassVar = None
+    kind = "linear"
 
     @classmethod
     def constant(cls, labels: LabelSpace, distribution: np.ndarray) -> "LinearModel":
         with np.errstate(divide="ignore"):
             return cls(labels, [], np.zeros(0), np.zeros((0, *labels.shape)), np.log(distribution))
 
-    def predict(self, texts: Texts, votes: Votes | None) -> tuple[np.ndarray, np.ndarray]:
+    def predict(self, texts: Texts) -> np.ndarray:
         logits = np.broadcast_to(self.bias, (len(texts), *self.bias.shape))
         if self.vocabulary:
             vectoriser = tf_idf(self.characters, self.vocabulary)
             vectoriser.idf_ = self.idf
             scores = vectoriser.transform(joined(texts)) @ self.weight.reshape(len(self.idf), -1)
             logits = logits + scores.reshape(logits.shape)
-        crowd = self.labels.by_class(softmax(logits, axis=-1))
-        return crowd, crowd[:0] if votes is None else crowd[votes.item]
+        return self.labels.by_class(softmax(logits, axis=-1))
 
     def save(self, folder: Path) -> dict[str, Any]:
         arrays = {name: np.ascontiguousarray(getattr(self, name)) for name in ("idf", "weight", "bias")}
@@ -90,6 +87,14 @@ class LinearModel:
         return {"vocabulary": self.vocabulary, "characters": self.characters}
 
     @classmethod
-    def load(cls, folder: Path, description: Mapping[str, Any], labels: LabelSpace) -> "LinearModel":
-        fields: dict[str, Any] = {**description, **load((folder / "weights.safetensors").read_bytes())}
-        return cls(labels, **fields)
+    def load(cls, saved: Saved) -> Self:
+        arrays = load((saved.folder / "weights.safetensors").read_bytes())
+        fields: dict[str, Any] = {**saved.description, **arrays}
+        return cls(saved.labels, **fields)
+
+    def export(self, folder: Path, temperature: float) -> dict[str, Any]:
+        weight = self.weight.reshape(len(self.idf), self.bias.size) / temperature
+        np.savez(folder / "weights.npz", idf=self.idf, weight=weight, bias=self.bias / temperature)
+        write_json(folder / "vocabulary.json", self.vocabulary)
+        options = {"characters": self.characters, "multilabel": self.labels.multilabel}
+        return {"kind": "linear", "terms": len(self.vocabulary), **options}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pydantic
@@ -14,16 +14,16 @@ from torch import Tensor, nn
 from hlv.core.console import warn
 from hlv.core.errors import InputError
 from hlv.core.files import replacing
-from hlv.core.labels import LabelSpace
 from hlv.core.people import People
 from hlv.core.votes import Texts, Votes
+from hlv.models.annotators.history import HistoryHead
+from hlv.models.base import Model, Saved
 from hlv.models.encoder import Encoder
+from hlv.models.fast.seen_embeddings import SeenRows
 from hlv.models.frozen import FrozenEncoder
 from hlv.models.hardware import Hardware
 from hlv.models.heads import AnnotatorHeads, Head, head_named, kind_of
-from hlv.models.history import HistoryHead
 from hlv.models.pretrained import Pretrained
-from hlv.models.rows import SeenRows
 from hlv.models.spec import ModelSpec
 
 _ROWS = 1024  # at a time through the head, whose output grows with the number of annotators
@@ -37,7 +37,7 @@ def make_encoder(
     return Encoder(spec, pretrained, hardware, to_train)
 
 
-class NeuralModel(nn.Module):
+class NeuralModel(nn.Module, Model):
     kind = "neural"
 
     def __init__(self, encoder: Encoder | FrozenEncoder, head: Head) -> None:
@@ -46,17 +46,17 @@ class NeuralModel(nn.Module):
 
     @property
     def modelled(self) -> np.ndarray | None:
-        """Whether each annotator has a view of their own; None if the head models no annotators."""
         return np.array(self.head.options["modelled"]) if isinstance(self.head, AnnotatorHeads) else None
 
     @property
     def takes_people(self) -> bool:
-        """Whether it can give the view of a person who was not in training."""
         return isinstance(self.head, HistoryHead)
 
+    def predict(self, texts: Texts) -> np.ndarray:
+        return self.predict_votes(texts, None)[0]
+
     @torch.no_grad()
-    def predict(self, texts: Texts, votes: Votes | None) -> tuple[np.ndarray, np.ndarray]:
-        """The crowd's probabilities, [N, K], and those for each vote's annotator, [M, K]."""
+    def predict_votes(self, texts: Texts, votes: Votes | None) -> tuple[np.ndarray, np.ndarray]:
         none = np.zeros(0, np.int64)
         item, annotator = (none, none) if votes is None else (votes.item, votes.annotator)
         crowd, views = [], []
@@ -77,7 +77,6 @@ class NeuralModel(nn.Module):
     def predict_people(
         self, texts: Texts, item: np.ndarray, person: np.ndarray, people: People
     ) -> np.ndarray:
-        """The probabilities for each pair of a text and a person, [M, K]."""
         head, votes = self.head.eval().cpu(), people.votes
         assert isinstance(head, HistoryHead)
         earlier = (
@@ -136,20 +135,27 @@ class NeuralModel(nn.Module):
         return {"spec": asdict(encoder.spec), "pretrained": asdict(encoder.pretrained), "head": head}
 
     @classmethod
-    def load(
-        cls, folder: Path, description: Mapping[str, Any], labels: LabelSpace, hardware: Hardware
-    ) -> "NeuralModel":
+    def load(cls, saved: Saved) -> Self:
+        folder, description = saved.folder, saved.description
+        # As in training, but with no need of a GPU.
+        accelerator = "cpu" if saved.trainer.get("accelerator") == "cpu" else "auto"
+        hardware = Hardware.detect(accelerator, saved.trainer.get("precision", "auto"))
         kind = head_named(description["head"]["kind"])
         spec = pydantic.TypeAdapter(ModelSpec).validate_python(description["spec"])
         encoder = make_encoder(spec, _base(folder, spec, Pretrained(**description["pretrained"])), hardware)
         if isinstance(encoder, FrozenEncoder):
             encoder.caches = False  # new texts are seen once, and may be confidential
-        head = kind(encoder.width, labels, **description["head"]["options"])
+        head = kind(encoder.width, saved.labels, **description["head"]["options"])
         model = cls(encoder, head)
         model.restore(
             load((folder / "weights.safetensors").read_bytes()), ("encoder.",) if spec.tunes_all else ()
         )
         return model
+
+    def export(self, folder: Path, temperature: float) -> dict[str, Any]:
+        from hlv.models.exporting.neural import write_neural
+
+        return write_neural(self, temperature, folder)
 
 
 def _base(folder: Path, spec: ModelSpec, trained_on: Pretrained) -> Pretrained:

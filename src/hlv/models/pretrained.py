@@ -22,7 +22,7 @@ from torch import Tensor, nn
 from hlv.core.console import warn
 from hlv.core.errors import InputError
 from hlv.core.hashing import digest
-from hlv.models import room
+from hlv.models import resource_checks
 from hlv.models.hardware import Hardware, memory_advice
 from hlv.models.spec import ModelSpec
 
@@ -70,7 +70,9 @@ class Pretrained:
         options = {"config": self.config, "dtype": dtype, "use_kernels": False, "output_loading_info": True}
         if spec.quantize:
             options["quantization_config"] = _four_bits(hardware)
-        with memory_advice(f"{self.name} does not fit beside what else is running. {room.SMALLER}"):
+        with memory_advice(
+            f"{self.name} does not fit beside what else is running. {resource_checks.SMALLER}"
+        ):
             model, report = self._load(transformers.AutoModel, device_map=hardware.device, **options)
         if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
             warn(f"{self.name} lacks {len(missing)} weights, such as {missing[0]}. They start at random.")
@@ -108,9 +110,9 @@ class Pretrained:
             )
         if spec.gradient_checkpointing and not spec.freeze and not empty.supports_gradient_checkpointing:
             raise InputError(f"{self.name} cannot recompute. Set model.gradient_checkpointing=false.")
-        room.check_memory(empty, spec, dtype, hardware, to_train)
+        resource_checks.check_memory(empty, spec, dtype, hardware, to_train)
         with _fetching(self.name):
-            room.check_disk(self.name, self.revision)
+            resource_checks.check_disk(self.name, self.revision)
 
 
 def _fingerprint(folder: Path) -> str:
@@ -139,7 +141,8 @@ def _fetching(name: str) -> Iterator[None]:
         cause = (str(error).strip().splitlines() or [type(error).__name__])[0][:160]
         raise InputError(
             f"Could not fetch or read the model {name} ({cause}).\n"
-            f"Check the name and the network, or point model.name at a folder with a copy. {room.SMALLER}"
+            f"Check the name and the network, or point model.name at a folder with a copy. "
+            + resource_checks.SMALLER
         ) from error
 
 

@@ -10,7 +10,8 @@ from torch import Tensor
 from hlv.core.console import note
 from hlv.core.hashing import digest
 from hlv.core.votes import Texts
-from hlv.models import arabic, packing
+from hlv.models import arabic
+from hlv.models.fast import packing
 from hlv.models.pretrained import Pretrained
 from hlv.models.spec import ModelSpec
 

@@ -14,10 +14,10 @@ import pandas as pd
 import pyarrow as pa
 import yaml
 
+from hlv.core.annotator_probes import AnnotatorProbes
 from hlv.core.errors import InputError
 from hlv.core.labels import LabelSpace
 from hlv.core.predictions import Predictions, VotePredictions
-from hlv.core.retests import Retests
 from hlv.runs.identity import variant_id
 from hlv.runs.kinds import Kind, of_first_runs
 from hlv.scores.summary import Scores
@@ -124,10 +124,10 @@ class Run:
             items, by_vote=votes, votes=_counted(items, votes) if items.votes is None else items.votes
         )
 
-    def retests(self) -> Retests | None:
+    def annotator_probes(self) -> AnnotatorProbes | None:
         self.verify("predictions/test_people")
         with reading(self.folder / "predictions" / "test_people.parquet") as path:
-            return Retests(pd.read_parquet(path)) if path.exists() else None
+            return AnnotatorProbes(pd.read_parquet(path)) if path.exists() else None
 
 
 def _counted(items: Predictions, votes: VotePredictions) -> np.ndarray | None:

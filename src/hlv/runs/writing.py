@@ -8,10 +8,10 @@ from typing import Any
 
 import yaml
 
+from hlv.core.annotator_probes import AnnotatorProbes
 from hlv.core.files import replacing, write_json, write_text
 from hlv.core.hashing import hide_emails
 from hlv.core.predictions import Predictions
-from hlv.core.retests import Retests
 from hlv.core.votes import IN, OUT, Corpus
 from hlv.runs.folder import FORMAT_VERSION, checksum
 from hlv.runs.identity import model_label, variant_id
@@ -42,9 +42,9 @@ def write_predictions(folder: Path, split: str, items: Predictions) -> None:
                 table.to_frame().to_parquet(partial, index=False)
 
 
-def write_retests(folder: Path, retests: Retests) -> None:
+def write_annotator_probes(folder: Path, probes: AnnotatorProbes) -> None:
     with replacing(folder / "predictions" / "test_people.parquet") as partial:
-        retests.frame.to_parquet(partial, index=False)
+        probes.frame.to_parquet(partial, index=False)
 
 
 def finish(

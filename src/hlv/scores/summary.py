@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from hlv.core.annotator_probes import AnnotatorProbes
 from hlv.core.predictions import Predictions
-from hlv.core.retests import Retests
 from hlv.scores import fairness
 from hlv.scores.individual import INDIVIDUAL_SCORES, by_trait
 from hlv.scores.soft import NEED_VOTES, OUT_OF_100, SCORES, SOFT_CLASS_F1, Meaning, Score, scores_for
@@ -41,16 +41,16 @@ def summarise(split: str, items: Predictions, weighting: fairness.Weighting) -> 
     return {f"{split}/{name}": float(v) if math.isfinite(v) else None for name, v in scores.items()}
 
 
-def apart(items: Predictions, retests: Retests) -> Scores:
+def apart(items: Predictions, probes: AnnotatorProbes) -> Scores:
     """Each per-vote score as `test/seen/<name>`, and as `test/unseen/<name>/shown=<votes>`, with traits."""
     assert items.by_vote
     scores: Scores = {}
-    for shown in retests.levels():
-        votes = replace(items, by_vote=retests.votes(items, shown, retests.has_traits))
+    for shown in probes.levels():
+        votes = replace(items, by_vote=probes.votes(items, shown, probes.has_traits))
         scores |= {
             f"test/unseen/{name}/shown={shown}": float(f(votes)) for name, f in INDIVIDUAL_SCORES.items()
         }
-    if scores and (seen := ~np.isin(items.by_vote.annotators, retests.unseen)).any():
+    if scores and (seen := ~np.isin(items.by_vote.annotators, probes.unseen)).any():
         votes = replace(items, by_vote=items.by_vote.take(seen))
         scores |= {f"test/seen/{name}": float(f(votes)) for name, f in INDIVIDUAL_SCORES.items()}
     return scores

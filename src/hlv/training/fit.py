@@ -22,9 +22,9 @@ from hlv.models.spec import ModelSpec
 from hlv.scores.fairness import Weighting
 from hlv.training.callbacks import Position, Progress, Stopwatch
 from hlv.training.checkpoints import Checkpoints, keep_outcome, kept_outcome
-from hlv.training.leading import first_rank, leading
+from hlv.training.distributed.launcher import first_rank, leading
+from hlv.training.distributed.ranks import Rank
 from hlv.training.module import VotesModule
-from hlv.training.ranks import Rank
 from hlv.training.signals import Signals, holding_signals
 from hlv.training.trainer import find_hardware, make_trainer, quiet_lightning
 
@@ -39,6 +39,7 @@ class Fit:
     scratch: Path  # for checkpoints; one that is already there is resumed from
     prefix: str = ""  # of the names of its curves
     stop_after: int | None = None  # an epoch; the learning rate still follows the whole schedule
+    in_fold: bool = False  # whether this is one of the fits of a cross-validation
 
     def run(self, logger: Logger | None, callbacks: Sequence[Callback]) -> tuple[NeuralModel, dict[str, Any]]:
         """The model, and what `run.json` records of its training."""
@@ -103,7 +104,7 @@ class Fit:
             self.scratch, objective, keep_last, patience, minutes, signals, self.stop_after
         )
         # A frozen head's fold is trained again in about the time that saving each epoch would take.
-        checkpoints.resumable = not (spec.freeze and self.data.folds)
+        checkpoints.resumable = not (spec.freeze and self.in_fold)
         resume_point = checkpoints.resume_point()
         with (
             quiet_lightning(),

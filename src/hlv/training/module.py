@@ -15,13 +15,13 @@ from hlv.core.votes import Corpus
 from hlv.data.batches import Batch
 from hlv.methods.base import Method
 from hlv.methods.fairness_penalty import soft_f1_gap
-from hlv.models import kernels
 from hlv.models.encoder import Encoder
+from hlv.models.fast import kernels
 from hlv.models.neural import NeuralModel
 from hlv.scores.fairness import Weighting
 from hlv.scores.individual import INDIVIDUAL_SCORES
 from hlv.scores.summary import Scores, summarise
-from hlv.training.ranks import gather
+from hlv.training.distributed.ranks import gather
 
 _STEPS_PER_LOOK = 50  # reading the loss waits for the device, so it is not done at every step
 

@@ -16,7 +16,7 @@ from lightning.pytorch.utilities.exceptions import SIGTERMException
 from hlv.core.errors import InputError, suggest
 from hlv.models.hardware import Hardware
 from hlv.training.checkpoints import AtomicCheckpointIO
-from hlv.training.ranks import Rank
+from hlv.training.distributed.ranks import Rank
 
 _PRECISIONS = ("auto", "bf16-mixed", "32-true")
 _SHORT_FORMS = ("bf16", "32")

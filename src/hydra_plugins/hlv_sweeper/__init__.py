@@ -20,7 +20,7 @@ class HlvSweeper(Sweeper):
         )
 
     def sweep(self, arguments: list[str]) -> None:
-        from hlv.jobs.grid import Grid, check_early
+        from hlv.jobs.multirun.grid import Grid, check_early
 
         assert self.hydra_context and self.config and self.launcher
         jobs, options = Grid(self.hydra_context.config_loader, self.config, {}), self.config.hydra.sweeper
@@ -33,8 +33,8 @@ class HlvSweeper(Sweeper):
         for config in [jobs.resolve(overrides) for overrides in grid]:
             check_early(config)
 
-        from hlv.jobs.multirun import Multirun
-        from hlv.training.nodes import on_all_nodes
+        from hlv.jobs.multirun.runner import Multirun
+        from hlv.training.distributed.nodes import on_all_nodes
 
         multirun = Multirun(jobs.loader, jobs.config, jobs.resolved, self.launcher)
         if options.n_trials is None:

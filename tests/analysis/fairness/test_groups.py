@@ -7,8 +7,8 @@ from fairlearn.metrics import MetricFrame
 from simulated import Model, contest, draw_items
 
 from hlv.analysis.bootstrap import Bootstrap
-from hlv.analysis.fairness.blind import shuffled_cells, strata
 from hlv.analysis.fairness.groups import group_sizes, stacked_terms, support, thin
+from hlv.analysis.fairness.permutation_baseline import shuffled_cells, strata
 from hlv.scores.fairness import Weighting, aggregate, cells, side_totals
 
 

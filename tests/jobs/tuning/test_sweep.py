@@ -12,7 +12,7 @@ from optuna.trial import TrialState
 from project import wait_until
 
 from hlv import cli
-from hlv.jobs.train import Job
+from hlv.jobs.train.job import Job
 from hlv.jobs.tuning import budget
 
 SWEEP = ("sweeps=lr_batch", "lr=tag(log,interval(1e-3,3e-2))")

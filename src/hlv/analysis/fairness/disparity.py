@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hlv.analysis.bootstrap import Bootstrap
-from hlv.analysis.fairness.blind import strata
+from hlv.analysis.fairness.permutation_baseline import strata
 from hlv.analysis.significance import ALPHA, Estimate, default_test, holm
 from hlv.core.predictions import Predictions
 from hlv.scores.fairness import sides

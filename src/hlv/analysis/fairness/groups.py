@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from hlv.analysis.bootstrap import Bootstrap
-from hlv.analysis.fairness.blind import shuffled_cells
 from hlv.analysis.fairness.disparity import Disparity, measure_disparity
+from hlv.analysis.fairness.permutation_baseline import shuffled_cells
 from hlv.analysis.significance import ALPHA, Estimate, holm
 from hlv.core.predictions import Predictions
 from hlv.scores.fairness import Weighting, aggregate, cells, side_totals, sides

@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from hlv.config import settings
+from hlv.config.data import for_reading, naming_file, open_data, unread_data
 from hlv.core.console import messages, note
 from hlv.core.errors import InputError
 from hlv.core.files import replacing, write_json
 from hlv.core.hashing import digest
 from hlv.jobs.audit import audit
 from hlv.jobs.auto.words import jobs_of, key_of
-from hlv.jobs.data import naming_file, open_data, open_votes
-from hlv.jobs.launch import launch
+from hlv.jobs.multirun.launch import launch
 from hlv.reading.files import read_table
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def make_plan(
     seconds = _seconds([one.partition("=")[2] for one in words if key_of(one) == "time"])
     given = [*_data_words(source, votes, settings.expand(given)), *given]
     unplanned = [one for one in jobs_of(given)[0] if not key_of(one).startswith(_PLANNED)]
-    open_votes(unplanned, None)
+    unread_data(for_reading(settings.compose(unplanned)))
 
     from hlv.jobs.auto.announcing import announce
     from hlv.jobs.auto.cost import Estimator
@@ -65,8 +65,9 @@ def make_plan(
     from hlv.models.language import language_of
     from hlv.training.trainer import check_trainer, find_hardware
 
-    config, data = open_data([one for one in unplanned if not key_of(one).startswith("model")], None)
-    data.folds = choose_folds(config, data, given)
+    config = settings.compose([one for one in unplanned if not key_of(one).startswith("model")])
+    data = unread_data(config)
+    data = data.in_folds(choose_folds(config, data, given))
     found, language = audit(data.corpus), language_of(data.corpus)
     check_trainer(config["trainer"])
     estimate = Estimator(data.corpus, find_hardware(config["trainer"])[0])

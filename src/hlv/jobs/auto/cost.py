@@ -14,7 +14,7 @@ import torch
 from hlv.config import settings
 from hlv.core.votes import Corpus
 from hlv.jobs.auto.words import jobs_of
-from hlv.methods.base import Baseline
+from hlv.methods.baseline import Baseline
 from hlv.models.hardware import Hardware
 from hlv.models.pretrained import Pretrained
 from hlv.models.spec import FOUR_BITS

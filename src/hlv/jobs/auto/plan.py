@@ -10,7 +10,7 @@ from hlv.core.errors import InputError
 from hlv.core.splits import SHARES
 from hlv.jobs.auto.cost import Cost, Estimator
 from hlv.jobs.auto.words import jobs_of, key_of
-from hlv.methods.base import Baseline
+from hlv.methods.baseline import Baseline
 from hlv.models.language import Language
 from hlv.reading.sets.base import DataSet
 

@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Mapping
 from dataclasses import replace
 from importlib import metadata
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -16,18 +15,19 @@ from hlv.core.errors import InputError
 from hlv.core.files import write_json, write_text
 from hlv.jobs.export import checking
 from hlv.jobs.export import int8 as shrinking
-from hlv.jobs.export.members import Settings, write_member
-from hlv.jobs.one_run import open_run
 from hlv.jobs.report import examine
 from hlv.models import arabic
 from hlv.models.average import Average
-from hlv.models.linear import LinearModel
-from hlv.models.predictor import Predictor, Saved
+from hlv.models.base import Saved
+from hlv.models.predictor import Predictor
 from hlv.reading.cells import tidy
 from hlv.report.prose import card as prose
 from hlv.report.prose.summary import summarise
 from hlv.report.render.card import model_card
 from hlv.runs.folder import Run, reading
+from hlv.runs.one_run import open_run
+
+Settings = dict[str, Any]  # what the export's `model.json` holds, or one member's part of it
 
 _TEMPLATE = Path(__file__).parent / "template"
 _FLOAT32 = {"accelerator": "cpu", "precision": "32-true"}  # whatever the run trained in
@@ -53,7 +53,7 @@ def export(
     run = open_run(folder)
     _refuse_quantised(run)
     chosen = None if policy is None else Policy.read(policy, run)
-    predictor = replace(Saved.of(run), trainer=_FLOAT32).load()
+    predictor = Predictor.load(replace(Saved.of(run), trainer=_FLOAT32))
     if isinstance(predictor.model, Average):
         members = [replace(member, trainer=_FLOAT32) for member in predictor.model.members]
         predictor = replace(predictor, model=Average(members))
@@ -101,8 +101,8 @@ def _refuse_quantised(run: Run) -> None:
 def _write(predictor: Predictor, policy: Policy | None, folder: Path) -> Settings:
     """Everything but the card. Returns what `model.json` holds."""
     if isinstance(predictor.model, Average):
-        temperature, saved = predictor.temperature, predictor.model.members
-        members = [_member(one.load(), folder / f"model-{n}") for n, one in enumerate(saved)]
+        temperature, each = predictor.temperature, predictor.model.predictors()
+        members = [_member(one, folder / f"model-{number}") for number, one in enumerate(each)]
     else:
         temperature, members = 1.0, [_member(predictor, folder / "model")]
     settings = {
@@ -133,8 +133,6 @@ def _write(predictor: Predictor, policy: Policy | None, folder: Path) -> Setting
 
 
 def _member(predictor: Predictor, folder: Path) -> Settings:
-    if not isinstance(predictor.model, LinearModel) and not all(map(find_spec, ("onnx", "onnxruntime"))):
-        raise InputError(
-            "Exporting a neural model needs the `export` extra. In hlv's folder, run: pip install '.[export]'"
-        )
-    return {"folder": folder.name, **write_member(predictor, folder)}
+    """An ensemble has several members, and any other model is its own."""
+    folder.mkdir()
+    return {"folder": folder.name, **predictor.model.export(folder, predictor.temperature)}

@@ -48,7 +48,7 @@ def probes(paired: bool, export: Path) -> Texts:
         words += [terms[i] for i in rng.permutation(len(terms))[:500]]
     lengths = [*range(1, 13), 20, 21, 40, 90, 600]
     texts = [tidy(text) for text in (*_SENTENCES, *(" ".join(rng.choice(words, n)) for n in lengths))]
-    return Texts(texts, texts[3:] + texts[:3] if paired else None)
+    return Texts(texts, texts[3:] + texts[:3]) if paired else Texts(texts)
 
 
 def run_export(folder: Path, texts: Texts, classes: int, decides: bool) -> Output:

@@ -1,15 +1,15 @@
 """An export's encoders in 8 bits, and what that costs on the run's own texts."""
 
-from copy import deepcopy
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from hlv.config.run_data import read_again
 from hlv.core.console import warn
-from hlv.core.errors import HlvError, InputError
+from hlv.core.errors import HlvError
 from hlv.core.votes import Texts
 from hlv.jobs.export.checking import run_export
-from hlv.jobs.export.members import Settings
 from hlv.report.prose.card import Loss
 from hlv.runs.folder import Run
 from hlv.scores.soft import SCORES, Items
@@ -17,9 +17,9 @@ from hlv.scores.soft import SCORES, Items
 _MOST = 1000  # texts on which the loss is measured
 
 
-def shrink(folder: Path, settings: Settings, run: Run, probes: Texts) -> Loss:
+def shrink(folder: Path, settings: dict[str, Any], run: Run, probes: Texts) -> Loss:
     """Quantise in place. The loss is measured on test items, or on the probes if the data is gone."""
-    from hlv.jobs.export.graphs import quantise
+    from hlv.models.exporting.graphs import quantise
 
     try:
         texts, gold = _test_items(run)
@@ -55,14 +55,7 @@ def shrink(folder: Path, settings: Settings, run: Run, probes: Texts) -> Loss:
 
 
 def _test_items(run: Run) -> tuple[Texts, np.ndarray]:
-    from hlv.jobs.data import data_of  # which imports Lightning
-
-    if not str(run.config["data"].get("_target_")).startswith("hlv.data."):
-        raise InputError("A class of your own reads it, and opening a run never imports code.")
-    corpus = data_of(deepcopy(run.config)).corpus
-    if corpus.hash != run.record["data_hash"]:
-        raise InputError("It has changed since the run. Restore it, and export again.")
-    test = corpus.splits["test"]
+    test = read_again(run).corpus.splits["test"]
     chosen = np.random.default_rng(0).permutation(len(test))[:_MOST].tolist()
     return test.texts.take(chosen), test.gold[chosen]
 

@@ -10,19 +10,20 @@ import pandas as pd
 
 from hlv.analysis.review.lists import Review
 from hlv.analysis.review.traits import shared_traits
+from hlv.config.run_data import read_again, stored_settings
+from hlv.core.assemble import VoteTable
 from hlv.core.console import note, warn
 from hlv.core.errors import InputError
 from hlv.core.files import replacing_files
 from hlv.core.votes import Corpus, Texts, Votes
-from hlv.jobs.one_run import open_run
 from hlv.jobs.predict import label
 from hlv.jobs.review.label_studio import write_project
-from hlv.jobs.review.stored import read_again, stored_settings
 from hlv.reading.output import write_table
 from hlv.reading.texts import read_texts
 from hlv.report.prose import review as prose
 from hlv.report.prose.wording import count
 from hlv.runs.folder import Run, is_finished, reading
+from hlv.runs.one_run import open_run
 from hlv.scores.decisions import flagged_classes
 
 _NO_FILE = re.compile("(?!)")
@@ -45,7 +46,8 @@ def review(
         raise InputError(f"texts= takes a file or a DataFrame, not a {type(texts).__name__}.")
     config = stored_settings(run, words)
     flagged = None if config["flag"] is None else flagged_classes(run.labels, config["flag"])
-    corpus, unvoted = read_again(run, config, votes)
+    data = read_again(run, config, votes)
+    corpus, unvoted = data.corpus, _unvoted(data.vote_table())
     named, cast, pred = _out_of_sample(run, corpus)
 
     if texts is not None:
@@ -70,6 +72,11 @@ def review(
             write_table(table, draft / f"{name}.csv", "utf-8-sig")  # Excel needs the mark to read UTF-8
         write_project(draft, tables["next"], corpus.labels)
     return tables
+
+
+def _unvoted(table: VoteTable) -> pd.DataFrame:
+    items = table.items.reset_index(drop=True).drop(index=pd.unique(table.item))
+    return items[[column for column in ("id", "text", "pair") if column in items]].sort_values("id")
 
 
 def _check_destination(out: Path) -> None:
@@ -111,7 +118,7 @@ def _out_of_sample(run: Run, corpus: Corpus) -> tuple[pd.DataFrame, Votes, np.nd
 
 
 def _named(ids: list[str], texts: Texts) -> pd.DataFrame:
-    return pd.DataFrame({"id": ids, "text": texts.first, **({"pair": texts.second} if texts.second else {})})
+    return pd.DataFrame({"id": ids, **texts.columns()})
 
 
 def _really_new(offered: pd.DataFrame, corpus: Corpus) -> pd.DataFrame:

@@ -11,15 +11,15 @@ from pathlib import Path
 import optuna
 from optuna.distributions import distribution_to_json
 
+from hlv.config import old_default
 from hlv.config.presets import ROOT
 from hlv.core.console import note
 from hlv.core.errors import InputError, suggest
 from hlv.core.hashing import digest
-from hlv.jobs import old_default
-from hlv.jobs.failures import Failure
-from hlv.jobs.folds import of_fold
-from hlv.jobs.multirun import Multirun
-from hlv.jobs.train import Job
+from hlv.jobs.multirun.failures import Failure
+from hlv.jobs.multirun.runner import Multirun
+from hlv.jobs.train.folds import of_fold
+from hlv.jobs.train.job import Job
 from hlv.jobs.tuning.options import SweepOptions
 from hlv.jobs.tuning.results import Params, conclude
 from hlv.jobs.tuning.space import (

@@ -16,9 +16,9 @@ from optuna.trial import TrialState
 
 from hlv.core.console import note
 from hlv.core.errors import HlvError, InputError, as_user_error
-from hlv.jobs.failures import Failure, free_memory
-from hlv.jobs.folds import of_fold
-from hlv.jobs.train import Job
+from hlv.jobs.multirun.failures import Failure, free_memory
+from hlv.jobs.train.folds import of_fold
+from hlv.jobs.train.job import Job
 from hlv.jobs.tuning.budget import abandon, beating, claims, is_spent
 from hlv.jobs.tuning.options import SweepOptions
 from hlv.jobs.tuning.space import with_params

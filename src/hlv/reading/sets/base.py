@@ -18,8 +18,8 @@ from hlv.core.predictions import Predictions, VotePredictions
 from hlv.core.traits import values_of, with_groups
 from hlv.core.votes import Corpus
 
-_recent: dict[str, tuple[VoteTable, dict[int | None, Corpus]]] = {}
-"""What was read, and its corpus for each number of folds."""
+_Read = tuple[VoteTable, dict[int | None, Corpus]]  # what was read, and its corpus for each number of folds
+_recent: dict[str, _Read] = {}
 
 
 @dataclass(kw_only=True, eq=False)
@@ -38,7 +38,7 @@ class DataSet(ABC):
     synthetic: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
-        self.folds: int | None = None  # the job's setting, which must be given before `corpus` is used
+        self._given: _Read | None = None  # votes from memory, in place of what `read` would give
 
     @abstractmethod
     def read(self) -> VoteTable:
@@ -53,13 +53,20 @@ class DataSet(ABC):
 
     @cached_property
     def corpus(self) -> Corpus:
-        table, corpora = self._remembered()
-        if self.folds not in corpora:
-            corpora[self.folds] = self.assemble(table)
-        return corpora[self.folds]
+        """In the data's own splits, unless this data set came from `in_folds` or `holding`."""
+        return self.in_folds(None).corpus
 
-    def _remembered(self) -> tuple[VoteTable, dict[int | None, Corpus]]:
+    def in_folds(self, folds: int | None) -> Self:
+        """The same data set, pooled and divided into this many folds. None keeps its splits."""
+        table, corpora = self._remembered()
+        if folds not in corpora:
+            corpora[folds] = self._assemble(table, folds)
+        return self.holding(corpora[folds])
+
+    def _remembered(self) -> _Read:
         """Read once for all the jobs of a process, unless a file changes."""
+        if self._given:
+            return self._given
         kind = reader_of(f"{type(self).__module__}.{type(self).__qualname__}")
         key = repr([kind, asdict(self), self._file_stamps()])
         if key not in _recent:
@@ -75,8 +82,8 @@ class DataSet(ABC):
         other.corpus = corpus
         return other
 
-    def assemble(self, table: VoteTable) -> Corpus:
-        corpus = assemble(table, self.name, self.seed, self.limit, self.synthetic, self.shares, self.folds)
+    def _assemble(self, table: VoteTable, folds: int | None) -> Corpus:
+        corpus = assemble(table, self.name, self.seed, self.limit, self.synthetic, self.shares, folds)
         corpus = with_groups(corpus, table.trait_numbers, self.trait_bins, self.cross_traits)
         _describe(corpus, pooled="split" in table.items)
         if self.unseen_annotators:

@@ -34,5 +34,5 @@ class Table(TableOptions, DataSet):
             raise InputError(
                 "votes= takes a DataFrame. For a file, give the settings data=table and data.path=FILE."
             )
-        self.corpus = self.assemble(read_vote_table(frame, options_for(frame, self), self.seed))
+        self._given = read_vote_table(frame, options_for(frame, self), self.seed), {}
         return self

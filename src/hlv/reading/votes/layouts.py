@@ -15,8 +15,8 @@ from hlv.reading.columns import common_start, holds, read_ids
 from hlv.reading.options import OFF, TableOptions, as_list, setting
 from hlv.reading.tables import CellTable, shown
 from hlv.reading.votes.checks import warn_of_lookalikes
+from hlv.reading.votes.numbered_columns import voters_beside
 from hlv.reading.votes.plan import Plan
-from hlv.reading.votes.slots import voters_beside
 
 _MARKS = {True: 1, False: 0, None: 2}
 _FILLER = r"(?:labels?|class|is|has|counts?|n|num|votes?|type|tag|area|topic|group|cohort)"

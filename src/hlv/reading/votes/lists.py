@@ -26,8 +26,8 @@ from hlv.reading.cells import (
 from hlv.reading.codes import distinct
 from hlv.reading.columns import holds, sample
 from hlv.reading.tables import CellTable, shown
+from hlv.reading.votes.numbered_columns import are_voters
 from hlv.reading.votes.plan import Plan
-from hlv.reading.votes.slots import are_voters
 
 ANNOTATOR = "(annotator)"
 """The column that holds annotators whom the file names elsewhere: in objects' keys, or in files' names."""

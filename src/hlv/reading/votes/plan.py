@@ -14,8 +14,8 @@ from hlv.reading.options import OFF, Layout, TableOptions, as_list, one_of, sett
 from hlv.reading.sources import SPLIT_NAMES
 from hlv.reading.tables import CellTable, name_key, shown
 from hlv.reading.tools import Tool, named
+from hlv.reading.votes.numbered_columns import are_slots, are_voters, voters_beside
 from hlv.reading.votes.shapes import SUMMARY, TOTAL, Shape
-from hlv.reading.votes.slots import are_slots, are_voters, voters_beside
 
 
 @dataclass(kw_only=True)

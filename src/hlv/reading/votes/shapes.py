@@ -24,7 +24,7 @@ from hlv.reading.columns import (
 from hlv.reading.nested import parents
 from hlv.reading.options import Layout, setting
 from hlv.reading.tables import CellTable, shown
-from hlv.reading.votes.slots import SLOT, voters_beside
+from hlv.reading.votes.numbered_columns import SLOT, voters_beside
 
 TOTAL = ("total(votes|annotators|count)?|(n|num|numberof)(annotators|annotations|raters|votes)",)
 SUMMARY = re.compile(r"(?i)(.*[\W_])?(gold|maj|majority|final|consensus|adjudicated|mean|total)([\W_].*)?")

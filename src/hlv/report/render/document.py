@@ -16,13 +16,17 @@ from hlv.analysis.significance import verdict
 from hlv.core.predictions import Predictions
 from hlv.report.prose.findings import annotators_rates, classes_of, sentence
 from hlv.report.prose.summary import Summary
+from hlv.report.section import Section
 from hlv.scores.soft import NEED_VOTES
 
 FORMAT_VERSION = 1
 
 
 def document(
-    found: Sequence[Results], summaries: Sequence[Summary], skipped: Sequence[str]
+    found: Sequence[Results],
+    summaries: Sequence[Summary],
+    skipped: Sequence[str],
+    sections: Sequence[Section] = (),
 ) -> dict[str, Any]:
     tested = [(f.study.name, c) for f in found for c in f.comparisons]
     findings = [(result, row, gap) for result in found for row in result.rows for gap in row.findings]
@@ -41,6 +45,7 @@ def document(
                 _finding(*one) for one in sorted(findings, key=lambda one: one[2].gravity, reverse=True)
             ],
             "skipped": skipped,
+            **{section.key: section.value for section in sections},
         }
     )
 

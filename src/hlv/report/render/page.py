@@ -1,12 +1,13 @@
 """`report.html`, and beside it the figures as PDF and SVG, and tables as Markdown and LaTeX."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from matplotlib.figure import Figure
 
 from hlv.analysis.fairness.configurations import CONFIGURATIONS
 from hlv.analysis.fairness.groups import LEAST_SUPPORT
@@ -18,6 +19,7 @@ from hlv.report.render import appendix_figures, appendix_tables, figures, paper,
 from hlv.report.render.drawing import save, style
 from hlv.report.render.heatmap import DARKEST, save_heatmaps, tiles
 from hlv.report.render.table import printable
+from hlv.report.section import Section
 from hlv.scores.individual import FEWEST_VOTES
 
 FILES = "report_files"
@@ -29,13 +31,17 @@ _FIGURES = (
     appendix_figures.temperatures,
 )
 STALE = re.compile(
-    rf"more_labels\.png|{FILES}/(.+--(gaps|difference|pareto|configurations|temperature|heatmap)[\w-]*\.(pdf|svg)|table[12](_paper)?\.(md|tex))"
+    rf"more_labels\.png|{FILES}/(.+--(gaps|difference|pareto|configurations|temperature|heatmap)[\w-]*\.(pdf|svg)|section--[\w-]+\.(pdf|svg)|table[12](_paper)?\.(md|tex))"
 )
 """The files that an earlier report may have left."""
 
 
 def write_page(
-    found: Sequence[Results], summaries: Sequence[Summary], skipped: Sequence[str], out: Path
+    found: Sequence[Results],
+    summaries: Sequence[Summary],
+    skipped: Sequence[str],
+    out: Path,
+    sections: Sequence[Section] = (),
 ) -> None:
     folder = out / FILES
     shared = {
@@ -52,6 +58,7 @@ def write_page(
             {"result": result, "summary": summary, **_pictures(result, summary, folder / stem)}
             for result, summary, stem in zip(found, summaries, _stems(found), strict=True)
         ]
+        drawn = [_saved(section.figures, folder / "section") for section in sections]
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -74,7 +81,13 @@ def write_page(
     page = environment.get_template("report.html")
     write_text(
         out / "report.html",
-        page.render(studies=studies, skipped=skipped, version=metadata.version("hlv"), **shared),
+        page.render(
+            studies=studies,
+            skipped=skipped,
+            sections=list(zip(sections, drawn, strict=True)),
+            version=metadata.version("hlv"),
+            **shared,
+        ),
     )
 
 
@@ -84,21 +97,22 @@ def _stems(found: Sequence[Results]) -> list[str]:
     return [slug if slugs.count(slug) == 1 else f"{slug}.{i + 1}" for i, slug in enumerate(slugs)]
 
 
+def _saved(drawn: Mapping[str, Figure], stem: Path) -> list[dict[str, str]]:
+    return [
+        {
+            "source": save(figure, Path(f"{stem}--{name}.pdf")),
+            "title": printable(figure.get_suptitle().replace("\n", " ")),
+        }
+        for name, figure in drawn.items()
+    ]
+
+
 def _pictures(result: Results, summary: Summary, stem: Path) -> dict[str, Any]:
     """Save a study's figures, and return them in the page's form."""
     focus = summary.choice.best
     drawn = {draw.__name__: draw(result) for draw in _FIGURES}
     drawn |= {draw.__name__: draw(result, focus) for draw in (figures.gaps, figures.gap_against_quality)}
-    pictures: dict[str, Any] = {
-        kind: [
-            {
-                "source": save(figure, Path(f"{stem}--{name}.pdf")),
-                "title": printable(figure.get_suptitle().replace("\n", " ")),
-            }
-            for name, figure in own.items()
-        ]
-        for kind, own in drawn.items()
-    }
+    pictures: dict[str, Any] = {kind: _saved(own, stem) for kind, own in drawn.items()}
     items = result.study.items
     maps = {row.label: tiles(items, row.fairness) for row in result.rows if row.fairness}
     if maps:

@@ -2,7 +2,7 @@
 
 from hlv.analysis.results import Results
 from hlv.analysis.significance import verdict
-from hlv.core.retests import SHOWN
+from hlv.core.annotator_probes import SHOWN
 from hlv.report.prose.people import SUBJECTS
 from hlv.report.prose.wording import MISSING, interval, number, p_value
 from hlv.report.render.table import Cell, TextTable
@@ -32,9 +32,9 @@ def unseen(result: Results) -> TextTable:
     """A method that takes no new people has the crowd's prediction alone, as with no vote shown."""
     rows, levels = [], dict[int, float]()
     for row in result.rows:
-        if (retests := row.variant.runs[0].retests) is None or not len(retests.unseen):
+        if (probes := row.variant.runs[0].probes) is None or not len(probes.unseen):
             continue
-        levels |= retests.levels()
+        levels |= probes.levels()
         cells = [Cell(row.label)]
         for key in ["test/seen/{}", *(f"test/unseen/{{}}/shown={shown}" for shown in SHOWN)]:
             score, loss = (row.variant.recorded(key.format(s)) for s in (_SCORE, "individual_cross_entropy"))

@@ -8,22 +8,36 @@ from hlv.report.prose.summary import Summary
 from hlv.report.prose.wording import count, data_name
 from hlv.report.render.table import printable
 from hlv.report.render.tables import ranking
+from hlv.report.section import Section
 
 _LIMITS = 4
 
 
+def say(text: str, style: str = "", indent: int = 0) -> None:
+    """Print a wrapped paragraph."""
+    margin = " " * indent
+    hanging = margin + "  " * text.startswith("- ")
+    lines = textwrap.wrap(
+        printable(text), min(results.width, 110), initial_indent=margin, subsequent_indent=hanging
+    )
+    results.print("\n".join(lines), style=style)
+
+
+def show_command(line: str) -> None:
+    """Never broken across lines, so that it can be pasted."""
+    results.print(f"    {printable(line)}", style="cyan", soft_wrap=True)
+
+
+def show_section(section: Section) -> None:
+    if section.sentences:
+        say(section.title, "bold")
+        for sentence in section.sentences:
+            say(sentence, indent=2)
+        for command in section.commands:
+            show_command(command)
+
+
 def show(result: Results, summary: Summary) -> None:
-    def say(text: str, style: str = "", indent: int = 0) -> None:
-        margin = " " * indent
-        hanging = margin + "  " * text.startswith("- ")
-        lines = textwrap.wrap(
-            printable(text), min(results.width, 110), initial_indent=margin, subsequent_indent=hanging
-        )
-        results.print("\n".join(lines), style=style)
-
-    def whole(line: str) -> None:  # never broken, so that it can be pasted
-        results.print(f"    {printable(line)}", style="cyan", soft_wrap=True)
-
     runs = count(sum(len(row.variant.runs) for row in result.rows), "run")
     results.print()
     say(f"{data_name(result)}: {runs}, {count(len(result.study.items.ids), 'test item')}", "dim")
@@ -36,7 +50,7 @@ def show(result: Results, summary: Summary) -> None:
     say("What to use", "bold")
     say(" ".join(summary.method), indent=2)
     if summary.choice.picked:
-        whole(str(summary.choice.folder))
+        show_command(str(summary.choice.folder))
     say("How good it is", "bold")
     say(" ".join(summary.quality), indent=2)
     for title, sentences in ("Who is harmed", summary.fairness), ("Who votes", summary.people):
@@ -48,7 +62,7 @@ def show(result: Results, summary: Summary) -> None:
     for step in summary.next:
         say(step.purpose, indent=2)
         if step.command:
-            whole(step.command)
+            show_command(step.command)
     if particular := summary.limits[:-1]:
         say("Bear in mind", "bold")
         more = ["The page has more such points."] * (len(particular) > _LIMITS)

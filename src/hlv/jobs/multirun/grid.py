@@ -10,8 +10,8 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig
 
 from hlv.config import settings
+from hlv.config.data import data_of, for_reading
 from hlv.core.errors import InputError
-from hlv.jobs.data import data_of, for_reading
 
 
 def check_early(config: settings.Config) -> None:

@@ -72,9 +72,9 @@ def _holds(folder: Path, name: str) -> bool:
 
 
 def _job_of_multirun(composed: DictConfig) -> Any:
-    from hlv.jobs.multirun import run_job
-    from hlv.training.nodes import on_all_nodes
-    from hlv.training.sharing import take_share
+    from hlv.jobs.multirun.runner import run_job
+    from hlv.training.distributed.nodes import on_all_nodes
+    from hlv.training.distributed.sharing import take_share
 
     context = HydraConfig.get()
     if "n_jobs" in context.launcher:

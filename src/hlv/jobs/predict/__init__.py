@@ -12,12 +12,13 @@ from hlv.core.console import note, warn
 from hlv.core.errors import InputError
 from hlv.core.hashing import text_id
 from hlv.core.votes import Texts
-from hlv.jobs.newcomer import newcomer, view_of
-from hlv.jobs.one_run import open_run
+from hlv.jobs.predict.newcomer import newcomer, view_of
+from hlv.models.base import Saved
 from hlv.models.hardware import memory_advice
-from hlv.models.predictor import Saved
+from hlv.models.predictor import Predictor
 from hlv.reading.cells import tidy
 from hlv.reading.texts import read_texts
+from hlv.runs.one_run import open_run
 
 _SEAT = r"([^:]*:[^,]*|[^:]+),?"  # a group's name may hold a comma
 
@@ -50,7 +51,7 @@ def label(
         raise InputError(
             "A policy's promise is for the crowd's view. Leave out the annotator, group, jury or person."
         )
-    predictor = Saved.of(run).load()
+    predictor = Predictor.load(Saved.of(run))
     columns = [text] if isinstance(text, str) else text
     person = newcomer(predictor, votes, traits, columns) if is_new else None
     if isinstance(texts, Path | str | pd.DataFrame):
@@ -78,7 +79,7 @@ def label(
     if run.record["synthetic"]:
         note("This model was trained on synthetic data.")
 
-    known = {"id": ids, "text": read.first, **({"pair": read.second} if read.second else {})}
+    known = {"id": ids, **read.columns()}
     items = pd.DataFrame({name: values for name, values in known.items() if name not in run.labels.classes})
     table = pd.concat([items, pd.DataFrame(probabilities, columns=list(run.labels.classes))], axis=1)
     if chosen:

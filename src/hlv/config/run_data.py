@@ -9,14 +9,11 @@ import pandas as pd
 import yaml
 
 from hlv.config import settings
+from hlv.config.data import data_of, for_reading
 from hlv.config.presets import ROOT
-from hlv.core.assemble import VoteTable
 from hlv.core.errors import InputError
 from hlv.core.traits import with_groups
-from hlv.core.votes import Corpus
-from hlv.jobs.data import data_of
-from hlv.reading.sets.table import Table
-from hlv.reading.votes import read_vote_table
+from hlv.reading.sets.base import DataSet
 from hlv.runs.folder import Run, reading
 
 _FILES = ("path", "item_file", "annotator_file")
@@ -33,7 +30,7 @@ def stored_settings(run: Run, words: Sequence[str]) -> settings.Config:
     changed = given.pop("data") if _section(given, "data") else {}
     if given:
         raise InputError(
-            f"Review takes the run as it is, so {next(iter(given))} cannot be set. Settings say where the "
+            f"The run is taken as it is, so {next(iter(given))} cannot be set. Settings say where the "
             "data is, as in data.path=FILE, and which classes are strict, as in 'fairness.flag=[CLASS,...]'."
         )
     with reading(run.folder / "config.yaml"):
@@ -55,25 +52,20 @@ def stored_settings(run: Run, words: Sequence[str]) -> settings.Config:
     return {"data": data | changed, "folds": run.record.get("folds"), "flag": flag.get("flag")}
 
 
-def read_again(run: Run, config: settings.Config, votes: pd.DataFrame | None) -> tuple[Corpus, pd.DataFrame]:
-    """The corpus that the run was made from, and the `id`, `text` and any `pair` of items with no vote."""
-    data = data_of(config)
-    if votes is not None and not (isinstance(votes, pd.DataFrame) and isinstance(data, Table)):
-        raise InputError(
-            "votes= takes a DataFrame, for a run on data=table. For a file, give data.path=FILE."
-        )
+def read_again(run: Run, config: settings.Config | None = None, votes: pd.DataFrame | None = None) -> DataSet:
+    """The data that the run was made from, in its folds. `config` is from `stored_settings`.
+
+    Raises InputError if the data cannot be read, or is no longer what the run saw.
+    """
+    config = config or stored_settings(run, ())
     try:
-        table = (
-            read_vote_table(votes, data, data.seed)
-            if isinstance(data, Table) and votes is not None
-            else data.read()
-        )
-        corpus = data.assemble(table)
+        data = data_of(for_reading(config), votes)
     except InputError as error:
         raise InputError(
             f"Cannot read the data of {run.folder} again. {error}\n"
-            "Review needs the run's own votes: add data.path=FILE if they have moved, or votes= in Python."
+            "Add data.path=FILE if the votes have moved, or votes= in Python."
         ) from error
+    corpus, table = data.corpus, data.vote_table()
     grouping = map(run.config["data"].get, ("trait_bins", "cross_traits"))  # a review may have its own
     if with_groups(corpus, table.trait_numbers, *grouping).hash != run.record["data_hash"]:
         then, now = sum(run.record["items"].values()), sum(map(len, corpus.splits.values()))
@@ -84,9 +76,9 @@ def read_again(run: Run, config: settings.Config, votes: pd.DataFrame | None) ->
         )
         raise InputError(
             f"The data has changed since {run.folder} was made. {how}. "
-            "Name the data as it was with data.path=FILE, or train again and review the new run."
+            "Name the data as it was with data.path=FILE, or train again."
         )
-    return corpus, _unvoted(table)
+    return data
 
 
 def _located(data: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -97,11 +89,6 @@ def _located(data: dict[str, Any], folder: Path) -> dict[str, Any]:
     if not (home := next((place for place in folder.resolve().parents if (place / path).exists()), None)):
         return data
     return data | {key: str(home / data[key]) for key in _FILES if isinstance(data.get(key), str)}
-
-
-def _unvoted(table: VoteTable) -> pd.DataFrame:
-    items = table.items.reset_index(drop=True).drop(index=pd.unique(table.item))
-    return items[[column for column in ("id", "text", "pair") if column in items]].sort_values("id")
 
 
 def _section(config: settings.Config, name: str) -> dict[str, Any]:

@@ -11,21 +11,22 @@ from typing import Any
 from lightning import Callback
 from lightning.pytorch.loggers import Logger
 
-from hlv.config import own_code, settings
+from hlv.config import old_default, own_code, settings
+from hlv.config.data import data_of
 from hlv.core.console import note, warn
 from hlv.core.errors import InputError, listing
 from hlv.core.files import write_text
 from hlv.core.predictions import Predictions
 from hlv.data.module import VotesDataModule
-from hlv.jobs import old_default
-from hlv.jobs.data import data_of
-from hlv.jobs.folds import check_folds, cross_validate
-from hlv.jobs.retests import retest_people
-from hlv.methods.base import Baseline, Method
+from hlv.jobs.train.annotator_probes import probe_annotators
+from hlv.jobs.train.folds import check_folds, cross_validate
+from hlv.methods.base import Method
+from hlv.methods.baseline import Baseline
 from hlv.methods.reweighing import reweighed
+from hlv.models.base import Model
 from hlv.models.hardware import memory_advice
 from hlv.models.language import check_language
-from hlv.models.predictor import Model, Predictor
+from hlv.models.predictor import Predictor
 from hlv.models.pretrained import Pretrained
 from hlv.models.spec import ModelSpec
 from hlv.reading.output import write_table
@@ -67,6 +68,7 @@ class Job:
     spec: ModelSpec | None
     weighting: Weighting
     tracking: Tracking
+    in_fold: bool = False  # whether this is one of the fits of a cross-validation
 
     @classmethod
     def prepare(cls, config: settings.Config, data: VotesDataModule | None = None) -> "Job":
@@ -99,12 +101,11 @@ class Job:
         if config.get("model") != self.config.get("model"):
             config["model"].pop("revision", None)
             spec = settings.build(config, "model")
-        return replace(self, config=config, data=data, method=method, spec=spec)._checked()
+        return replace(self, config=config, data=data, method=method, spec=spec, in_fold=True)._checked()
 
     def _checked(self) -> "Job":
         corpus = self.data.corpus
-        if isinstance(self.method, Method):
-            self.method.check(corpus)
+        self.method.check(corpus)
         if corpus.folds or "dev" in corpus.splits:
             settings.check_objective(self.config, corpus, "test" if corpus.folds else "dev")
         for key in _MITIGATIONS:
@@ -173,7 +174,9 @@ class Job:
                 fit = Fit(
                     self.config, self.data.holding(corpus), self.method, self.spec, self.weighting, scratch
                 )
-                model, record = replace(fit, prefix=prefix, stop_after=stop_after).run(logger, callbacks)
+                model, record = replace(fit, prefix=prefix, stop_after=stop_after, in_fold=self.in_fold).run(
+                    logger, callbacks
+                )
         predictor = Predictor.of(model, corpus)
         if self.config["calibrate"] and "dev" in corpus.splits:
             predictor = predictor.calibrated(corpus.splits["dev"], self.config["objective"])
@@ -188,13 +191,13 @@ class Job:
     def _complete(self, folder: Path, logger: Logger | None) -> None:
         corpus, scratch = self.data.corpus, folder / _SCRATCH
         if corpus.folds:
-            predictor, out_of_fold, retests, record = cross_validate(self, scratch, logger)
+            predictor, out_of_fold, probes, record = cross_validate(self, scratch, logger)
             judged = {"test": out_of_fold}
         else:
             predictor, record = self.train(scratch, logger)
             judged = {split: self.judge(predictor, split) for split in ("dev", "test")}
             with memory_advice():
-                retests = retest_people(predictor, corpus, judged["test"].pred)
+                probes = probe_annotators(predictor, corpus, judged["test"].pred)
         scores: Scores = {"train/examples_per_second": record["examples"] / record["seconds"]}
         for split, items in judged.items():
             scores |= summarise(split, items, self.weighting)
@@ -202,9 +205,11 @@ class Job:
             if votes := items.by_vote:
                 by_annotator = scores_by(votes, votes.annotators).reset_index(names="annotator")
                 write_table(by_annotator, folder / f"{split}_annotators.csv")
-        if retests:
-            scores |= apart(items, retests)
-            writing.write_retests(folder, retests)
+        if probes:
+            scores |= apart(items, probes)
+            writing.write_annotator_probes(folder, probes)
+        if isinstance(self.method, Baseline):
+            self.method.write(folder, corpus)
         if self.data.limit is None and not corpus.folds:
             for name, content in self.data.submissions(items, items.by_vote).items():
                 write_text(folder / name, content)

@@ -18,8 +18,8 @@ from lightning.pytorch.plugins.environments import SLURMEnvironment
 from torch import distributed
 
 from hlv.core.errors import HlvError, InputError
-from hlv.training.followers import PATIENCE_SECONDS, Others, following, is_ready
-from hlv.training.ranks import Rank
+from hlv.training.distributed.followers import PATIENCE_SECONDS, Others, following, is_ready
+from hlv.training.distributed.ranks import Rank
 from hlv.training.signals import stop_signals
 from hlv.training.trainer import check_trainer
 

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from hlv.models import attention, kernels
-from hlv.models.attention import Layout
-from hlv.models.packing import Packed
+from hlv.models.fast import attention, kernels
+from hlv.models.fast.attention import Layout
+from hlv.models.fast.packing import Packed
 
 # A CPU compiles and keeps a bfloat16 kernel for each shape of product, so batches are filled to a multiple.
 _ROWS = 64

@@ -17,9 +17,9 @@ from lightning.fabric.plugins.environments.lightning import find_free_network_po
 from torch import distributed
 
 from hlv.core.errors import HlvError, InputError
-from hlv.training.followers import Others, following, is_ready, leave_group
-from hlv.training.nodes import led
-from hlv.training.ranks import Rank
+from hlv.training.distributed.followers import Others, following, is_ready, leave_group
+from hlv.training.distributed.nodes import led
+from hlv.training.distributed.ranks import Rank
 from hlv.training.signals import Stopped
 
 

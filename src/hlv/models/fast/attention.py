@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from hlv.models import kernels
-from hlv.models.packing import Packed
+from hlv.models.fast import kernels
+from hlv.models.fast.packing import Packed
 
 
 class Layout(NamedTuple):

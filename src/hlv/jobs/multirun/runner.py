@@ -12,19 +12,19 @@ from hydra.plugins.launcher import Launcher
 from omegaconf import DictConfig
 
 from hlv.config import settings
+from hlv.config.data import data_of
 from hlv.config.quoting import word
 from hlv.core.console import messages, note
 from hlv.core.errors import HlvError, InputError, listing
-from hlv.jobs.data import data_of
-from hlv.jobs.failures import Failure, free_memory
-from hlv.jobs.grid import Grid
+from hlv.jobs.multirun.failures import Failure, free_memory
+from hlv.jobs.multirun.grid import Grid
 from hlv.jobs.report import publish
-from hlv.jobs.train import Job
+from hlv.jobs.train.job import Job
 from hlv.report.render.appendix_figures import differences, trade_offs
 from hlv.report.render.drawing import style
 from hlv.runs.folder import Run
 from hlv.tracking.trackers import Subject
-from hlv.training.nodes import led
+from hlv.training.distributed.nodes import led
 
 _LOGGED = ("method", "baseline", "metric", "difference", "low", "high", "p", "verdict")
 
@@ -73,7 +73,7 @@ class Multirun(Grid):
                 "torchrun or srun has started this command's processes, so leave out `launcher`."
             )
         if kind.endswith("submitit_launcher.SlurmLauncher"):
-            from hlv.jobs.slurm import run_on_slurm
+            from hlv.jobs.multirun.slurm import run_on_slurm
 
             return run_on_slurm(self.launcher, grid, first)
         try:

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface
 
-from hlv.models import kernels
+from hlv.models.fast import kernels
 
 ENCODERS = ("bert", "roberta", "xlm-roberta")
 _DECODERS = ("olmo2", "llama")

@@ -53,18 +53,22 @@ def _compose(words: Sequence[str], votes: pd.DataFrame | None, one_job: bool = F
 
 
 def _fresh(config: settings.Config, votes: pd.DataFrame | None) -> VotesDataModule:
-    if own_code.fingerprint(data := data_of(config, votes)):
+    if own_code.fingerprint(data := unread_data(config, votes)):
         forget_corpora()
-    return data
+    return data.in_folds(config.get("folds"))
 
 
 def data_of(config: settings.Config, votes: pd.DataFrame | None = None) -> VotesDataModule:
-    """The data that a job's or a stored run's settings name, or else these votes, read as they say.
+    """The data that a job's settings name, or else these votes, read as the settings say.
 
     Its corpus is pooled if they have folds, so its test split is always that of `predictions/test.parquet`.
     """
+    return unread_data(config, votes).in_folds(config.get("folds"))
+
+
+def unread_data(config: settings.Config, votes: pd.DataFrame | None = None) -> VotesDataModule:
+    """The data set with its settings checked, and no file opened yet."""
     data: VotesDataModule = settings.build(config, "data")
-    data.folds = config.get("folds")
     if votes is not None:
         if not isinstance(data, Table):
             raise InputError(f"data={data.name} has votes of its own. With a DataFrame, leave `data` out.")

@@ -28,7 +28,7 @@ def newcomer(
             "This model cannot use a new person's votes or traits. Train with method=annotator_history."
         )
     labels, paired = predictor.labels, predictor.paired
-    texts, choices = Texts([], [] if paired else None), np.zeros((0, labels.shape[0]), np.int64)
+    texts, choices = Texts(*([] for _ in range(predictor.fields))), np.zeros((0, labels.shape[0]), np.int64)
     if votes is not None:
         source = Path(votes) if isinstance(votes, Path | str) else pd.DataFrame(votes)
         texts, choices = read_own_votes(source, labels, paired, text)

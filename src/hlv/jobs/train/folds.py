@@ -16,21 +16,21 @@ import numpy as np
 import pandas as pd
 from lightning.pytorch.loggers import Logger
 
+from hlv.core.annotator_probes import AnnotatorProbes
 from hlv.core.console import note, warn
 from hlv.core.errors import InputError
 from hlv.core.files import replacing
 from hlv.core.folds import part, tested
 from hlv.core.predictions import Predictions
-from hlv.core.retests import Retests
-from hlv.jobs.failures import free_memory
-from hlv.jobs.retests import retest_people
-from hlv.methods.base import Baseline
+from hlv.jobs.multirun.failures import free_memory
+from hlv.jobs.train.annotator_probes import probe_annotators
+from hlv.methods.baseline import Baseline
 from hlv.models.hardware import memory_advice
 from hlv.models.predictor import Predictor
 from hlv.runs.identity import flatten
 
 if TYPE_CHECKING:
-    from hlv.jobs.train import Job
+    from hlv.jobs.train.job import Job
 
 _SUMMED = ("examples", "seconds")
 _KEPT = ("steps", "epochs", "best_epoch", "temperature")
@@ -43,7 +43,7 @@ class _Outcome:
     crowd: np.ndarray  # [N, K], for the fold's items
     views: np.ndarray  # [M, K], for their votes
     record: dict[str, Any]
-    retests: Retests | None
+    retests: AnnotatorProbes | None
 
     def save(self, path: Path) -> None:
         table = np.frombuffer(self.retests.frame.to_parquet() if self.retests else b"", np.uint8)
@@ -59,7 +59,7 @@ class _Outcome:
         try:
             with path.open("rb") as file, np.load(file) as saved:
                 table = bytes(saved.get("retests", b""))
-                retests = Retests(pd.read_parquet(io.BytesIO(table))) if table else None
+                retests = AnnotatorProbes(pd.read_parquet(io.BytesIO(table))) if table else None
                 return cls(saved["crowd"], saved["views"], json.loads(saved["record"].item()), retests)
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
             warn(f"{path} is damaged, so that fold is trained again.")
@@ -100,7 +100,7 @@ def of_fold(job: Job, fold: int | None, dev: bool | None = None) -> Job:
 
 def cross_validate(
     job: Job, scratch: Path, logger: Logger | None
-) -> tuple[Predictor, Predictions, Retests | None, dict[str, Any]]:
+) -> tuple[Predictor, Predictions, AnnotatorProbes | None, dict[str, Any]]:
     """The model of all the items, each item's prediction by a model that never saw it, and their record."""
     corpus = job.data.corpus
     assert corpus.folds
@@ -128,7 +128,7 @@ def cross_validate(
     record |= {key: sum(one[key] for one in [*records, record]) for key in _SUMMED}
     by_fold = [{key: one[key] for key in _KEPT if key in one} for one in records]
     tried = [outcome.retests.frame for outcome in outcomes if outcome.retests]
-    retests = Retests(pd.concat(tried, ignore_index=True)) if tried else None
+    retests = AnnotatorProbes(pd.concat(tried, ignore_index=True)) if tried else None
     return predictor, tested(corpus, crowd, views), retests, record | {"by_fold": by_fold}
 
 
@@ -142,7 +142,7 @@ def _predict(job: Job, fold: int, scratch: Path, logger: Logger | None) -> _Outc
     test = own.data.corpus.splits["test"]
     with memory_advice():
         crowd, views = predictor.predict(test.texts, test.votes)
-        retests = retest_people(predictor, own.data.corpus, crowd)
+        retests = probe_annotators(predictor, own.data.corpus, crowd)
     outcome = _Outcome(crowd, views, record | {"of": own.config.get("epochs")}, retests)
     outcome.save(scratch / f"{name}.npz")
     shutil.rmtree(scratch / name, ignore_errors=True)

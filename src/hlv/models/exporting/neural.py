@@ -1,46 +1,30 @@
-"""Writing a model's files. An ensemble has several members, and any other model is its own."""
+"""A neural model's files in an export: its tokenizer, and an ONNX graph or a decoder's adapter."""
 
 from dataclasses import asdict, replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 import transformers
 from safetensors.torch import save_file
 from tokenizers import Tokenizer
 
 from hlv.core.errors import InputError
-from hlv.core.files import copy_folder, write_json
+from hlv.core.files import copy_folder
 from hlv.models.encoder import Encoder
-from hlv.models.linear import LinearModel
 from hlv.models.neural import NeuralModel
-from hlv.models.predictor import Predictor
 from hlv.models.tokens import before_pair, token_limit
 
 Settings = dict[str, Any]  # what the member's runtime module reads
 
 
-def write_member(predictor: Predictor, folder: Path) -> Settings:
-    """The member's weights take in its calibration."""
-    folder.mkdir()
-    model = predictor.model
-    if isinstance(model, LinearModel):
-        return _linear(model, predictor.temperature, folder)
-    assert isinstance(model, NeuralModel)
-    return _neural(model, predictor.temperature, folder)
-
-
-def _linear(model: LinearModel, temperature: float, folder: Path) -> Settings:
-    weight = model.weight.reshape(len(model.idf), model.bias.size) / temperature
-    np.savez(folder / "weights.npz", idf=model.idf, weight=weight, bias=model.bias / temperature)
-    write_json(folder / "vocabulary.json", model.vocabulary)
-    options = {"characters": model.characters, "multilabel": model.labels.multilabel}
-    return {"kind": "linear", "terms": len(model.vocabulary), **options}
-
-
-def _neural(model: NeuralModel, temperature: float, folder: Path) -> Settings:
-    from hlv.jobs.export import graphs
+def write_neural(model: NeuralModel, temperature: float, folder: Path) -> Settings:
+    if not all(map(find_spec, ("onnx", "onnxruntime"))):
+        raise InputError(
+            "Exporting a neural model needs the `export` extra. In hlv's folder, run: pip install '.[export]'"
+        )
+    from hlv.models.exporting import graphs
 
     encoder, head = model.encoder, graphs.Probabilities(model, temperature)
     spec, pretrained = encoder.spec, encoder.pretrained

@@ -14,9 +14,9 @@ import torch
 from torch import Tensor, nn
 
 from hlv.core.labels import LabelSpace
+from hlv.models.annotators.trait_prior import Group, fit_traits, trait_rows
+from hlv.models.annotators.vote_history import Memory
 from hlv.models.heads import AnnotatorHeads, Head
-from hlv.models.memory import Memory
-from hlv.models.trait_prior import Group, fit_traits, trait_rows
 
 _VOTES_AT_A_TIME = 4096
 

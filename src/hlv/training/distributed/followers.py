@@ -17,7 +17,7 @@ from torch import distributed
 from hlv.core.console import messages
 from hlv.core.errors import HlvError
 from hlv.models.hardware import memory_advice
-from hlv.training.ranks import Rank
+from hlv.training.distributed.ranks import Rank
 from hlv.training.signals import Stopped
 
 PATIENCE_SECONDS = 60  # for a rank to leave by itself

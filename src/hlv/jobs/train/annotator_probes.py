@@ -6,15 +6,15 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from hlv.core.annotator_probes import SHOWN, TRAINED, AnnotatorProbes
 from hlv.core.hashing import draws
 from hlv.core.people import People, traits_of
 from hlv.core.predictions import VotePredictions
-from hlv.core.retests import SHOWN, TRAINED, Retests
 from hlv.core.votes import ANONYMOUS, Corpus
 from hlv.models.predictor import Predictor
 
 
-def retest_people(predictor: Predictor, corpus: Corpus, crowd: np.ndarray) -> Retests | None:
+def probe_annotators(predictor: Predictor, corpus: Corpus, crowd: np.ndarray) -> AnnotatorProbes | None:
     """A model that takes no new people gives the unseen `crowd`, its prediction for each test item."""
     test, takes = corpus.splits["test"], predictor.model.takes_people
     has_traits = takes and any(value is not None for values in corpus.traits.values() for value in values)
@@ -35,7 +35,7 @@ def retest_people(predictor: Predictor, corpus: Corpus, crowd: np.ndarray) -> Re
     known = np.bincount(people.votes.annotator, minlength=len(cases))[person]
     frame = VotePredictions.of(repeated, "test", pred).to_frame()
     frame = frame.assign(shown=shown, known=known, with_traits=with_traits)
-    return Retests(frame.iloc[vote.argsort(kind="stable")])
+    return AnnotatorProbes(frame.iloc[vote.argsort(kind="stable")])
 
 
 def people_of(corpus: Corpus, cases: list[tuple[int, int, bool]]) -> People:

@@ -20,7 +20,7 @@ from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf
 
 from hlv.core.console import note, warn
 from hlv.core.errors import InputError
-from hlv.jobs.failures import Failure
+from hlv.jobs.multirun.failures import Failure
 
 _AGAIN = "The same command carries on from its checkpoint"
 _ENDINGS = {

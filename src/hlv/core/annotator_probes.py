@@ -16,7 +16,7 @@ _KEY = ["id", "annotator", "shown", "with_traits"]
 
 
 @dataclass(frozen=True, eq=False)
-class Retests:
+class AnnotatorProbes:
     """`predictions/test_people.parquet`: the columns of `test_votes.parquet`, and three on what was known.
 
     `shown` is one of SHOWN or TRAINED; `known` is how many votes that came to; `with_traits` is a boolean.
@@ -25,7 +25,7 @@ class Retests:
     frame: pd.DataFrame
 
     @classmethod
-    def mean(cls, each: Sequence["Retests | None"]) -> "Retests | None":
+    def mean(cls, each: Sequence["AnnotatorProbes | None"]) -> "AnnotatorProbes | None":
         """Of several models' predictions, for what all of them were asked."""
         tables = [one.frame.set_index(_KEY) for one in each if one]
         if len(tables) < len(each):

@@ -1,0 +1,1 @@
+"""One job: from settings to a finished run folder."""

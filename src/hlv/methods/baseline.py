@@ -1,0 +1,44 @@
+"""A method that needs no training loop, and so no torch. A subclass's fields are its `method.*` settings."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from hlv.core.annotator_probes import AnnotatorProbes
+from hlv.core.votes import Corpus
+from hlv.models.base import Model
+from hlv.runs.kinds import Kind
+
+
+@dataclass(frozen=True, kw_only=True)
+class Baseline(ABC):
+    """A method that needs no training loop."""
+
+    name: str
+
+    kind: ClassVar[Kind] = Kind()
+    weighs_items: ClassVar[bool] = False  # whether `fit` heeds the training split's `weight`
+
+    @abstractmethod
+    def fit(self, corpus: Corpus, seed: int) -> Model: ...
+
+    def check(self, corpus: Corpus) -> None:  # noqa: B027
+        """Raise InputError if the method cannot use this data. It is called before any job trains."""
+
+    def identify(self, config: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
+        """The settings that make its run what it is."""
+        return config
+
+    def out_of_fold(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray, AnnotatorProbes | None] | None:
+        """For a method made of other runs: its predictions for a pooled corpus's items, votes and people."""
+        return None
+
+    def record(self, corpus: Corpus) -> dict[str, Any]:
+        """What it adds to `run.json`."""
+        return {}
+
+    def write(self, folder: Path, corpus: Corpus) -> None:  # noqa: B027
+        """Add files of its own to the run folder's `predictions/`, for analysis to read."""

@@ -1,0 +1,1 @@
+"""Models of individual annotators, and juries of them."""

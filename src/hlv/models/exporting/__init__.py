@@ -1,0 +1,1 @@
+"""Writing a neural model in a form that runs without hlv."""

@@ -1,0 +1,1 @@
+"""The fast path: the same maths as transformers' own layers, without padding or idle work."""

@@ -1,0 +1,1 @@
+"""One fit in several processes, on one machine or on several."""
