@@ -1,0 +1,1 @@
+"""Machine annotators, judged against the people who voted."""
