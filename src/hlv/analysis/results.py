@@ -21,6 +21,7 @@ from hlv.analysis.studies import Study, Variant, named, pair
 from hlv.runs.kinds import Kind
 from hlv.scores.decisions import flagged_classes
 from hlv.scores.fairness import Weighting
+from hlv.scores.soft import default_judge
 from hlv.scores.summary import MEANINGS
 
 PERFORMANCE = "soft_micro_f1"
@@ -103,7 +104,10 @@ class Results:
 
 
 def analyse(
-    study: Study, baseline: str | None = None, fairness: Mapping[str, Any] | None = None, judge: str = JUDGE
+    study: Study,
+    baseline: str | None = None,
+    fairness: Mapping[str, Any] | None = None,
+    judge: str | None = None,
 ) -> Results:
     """`fairness` holds those of the `fairness.*` settings that replace the runs' own."""
     items, (settings, source) = study.items, _fairness_settings(study, fairness or {})
@@ -116,7 +120,9 @@ def analyse(
     bootstrap = Bootstrap.of(items)
     units, asked = (0, []) if study.tainted else (bootstrap.units, asked)
     *rows, prior = _measure(study, weighting, bootstrap)
-    judge = checked_judge(judge, {row.label: row.scores for row in rows}, prior.scores)
+    judge = checked_judge(
+        judge or default_judge(items.labels), {row.label: row.scores for row in rows}, prior.scores
+    )
     terms = {row.label: Terms([tested.items for tested in row.variant.runs]) for row in rows}
     rows = [replace(row, gaps=measure_gaps(terms[row.label], asked)) for row in rows]
     name, reason = _baseline(study, baseline)

@@ -97,6 +97,12 @@ def earth_movers(gold: Array, pred: Array) -> Array:
     return abs((gold - pred).cumsum(-1)).sum(-1)
 
 
+def ranked_probability(gold: Array, pred: Array) -> Array:
+    """The mean squared gap between two cumulative distributions, so that a far miss on a scale costs more."""
+    steps = max(gold.shape[-1] - 1, 1)
+    return ((gold - pred).cumsum(-1) ** 2).sum(-1) / steps
+
+
 def _micro(totals: Array) -> Array:
     return class_f1(totals.sum(-1)[..., None])[..., 0]
 
@@ -185,7 +191,10 @@ SCORES = {
     "cross_entropy": _mean_of(_clipped_cross_entropy, title="cross-entropy", proper=True),
     "manhattan": _mean_of(lambda gold, pred: abs(gold - pred).sum(-1), title="Manhattan distance"),
     "wasserstein": _mean_of(earth_movers, title="Wasserstein distance"),
+    "ranked_probability": _mean_of(ranked_probability, title="ranked probability score", proper=True),
 }
+NEED_ORDER = ("wasserstein", "ranked_probability")
+"""These mean something only where the classes are the steps of a scale."""
 NEED_VOTES = ("avoidable_error", "annotators_worth")
 """These are undefined unless some item has two votes."""
 SOFT_CLASS_F1 = Score(_soft_terms, class_f1, title="soft F1 of each class", **OUT_OF_100)
@@ -193,4 +202,9 @@ SOFT_CLASS_F1 = Score(_soft_terms, class_f1, title="soft F1 of each class", **OU
 
 def scores_for(labels: LabelSpace) -> dict[str, Score]:
     """The scores that mean something for these classes."""
-    return {name: score for name, score in SCORES.items() if labels.ordered or name != "wasserstein"}
+    return {name: score for name, score in SCORES.items() if labels.ordered or name not in NEED_ORDER}
+
+
+def default_judge(labels: LabelSpace) -> str:
+    """The score that a verdict rests on, unless the user names another."""
+    return "ranked_probability" if labels.ordered else "brier"
