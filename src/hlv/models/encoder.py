@@ -11,7 +11,8 @@ from torch.utils.checkpoint import checkpoint
 from hlv.core.console import progress
 from hlv.core.votes import Texts
 from hlv.models.fast import bert, kernels, packing, seen_embeddings
-from hlv.models.hardware import Hardware, reusing_memory
+from hlv.models.hardware import Hardware
+from hlv.models.heap import reusing_memory
 from hlv.models.pretrained import Pretrained
 from hlv.models.spec import ModelSpec
 from hlv.models.tokens import MicroBatches, Padded, Tokens, tokenise

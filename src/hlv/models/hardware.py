@@ -1,7 +1,5 @@
 """What this machine can do: its device, its precision and its memory."""
 
-import ctypes
-import platform
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -32,6 +30,7 @@ class Hardware:
     def detect(cls, accelerator: str = "auto", precision: str = "auto") -> "Hardware":
         """`accelerator` may also name one device, as in `cuda:1`."""
         check_cuda(accelerator)
+        accelerator = without_unasked_mps(accelerator)
         if accelerator in ("auto", "gpu"):
             found = torch.accelerator.current_accelerator(check_available=True)
             accelerator = found.type if found else "cpu"
@@ -48,6 +47,11 @@ class Hardware:
         if self.device.type == "cuda":
             return torch.cuda.get_device_properties(self.device).total_memory
         return host_memory()
+
+
+def without_unasked_mps(accelerator: str) -> str:
+    """A Mac uses its CPU unless asked: on Apple's GPU, torch keeps buffers for every shape of batch."""
+    return "cpu" if accelerator == "auto" and torch.backends.mps.is_available() else accelerator
 
 
 def host_memory(root: Path = Path("/")) -> int:
@@ -80,24 +84,3 @@ def _has_native_bf16(device: torch.device) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     features = torch.cpu.get_capabilities()
     return device.type == "cpu" and any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
-
-
-@contextmanager
-def reusing_memory(wanted: bool) -> Iterator[None]:
-    """Have glibc keep freed memory, rather than return each large tensor's pages and fault them in again.
-
-    A step on the CPU frees and allocates the same sizes as the one before it.
-    """
-    if not wanted or platform.libc_ver()[0] != "glibc":
-        yield
-        return
-    libc, trim_threshold, mmap_threshold, mmap_max = ctypes.CDLL(None), -1, -3, -4
-    libc.mallopt(mmap_max, 0)
-    libc.mallopt(trim_threshold, -1)
-    try:
-        yield
-    finally:  # the values that glibc settles on by itself after large allocations
-        libc.mallopt(mmap_max, 65536)
-        libc.mallopt(mmap_threshold, 32 << 20)
-        libc.mallopt(trim_threshold, 64 << 20)
-        libc.malloc_trim(0)

@@ -24,7 +24,7 @@ class Lora:
 class ModelSpec:
     name: Annotated[str, Field(min_length=1)]
     freeze: bool
-    pooling: Literal["mean", "first", "last"]
+    pooling: Literal["mean", "first", "last", "views"]
     max_tokens: Annotated[int, Field(ge=8)]
     normalise: Literal["arabert"] | None
     lora: Lora | None
@@ -32,9 +32,15 @@ class ModelSpec:
     gradient_checkpointing: bool
     micro_batch_tokens: PositiveInt
     fast: bool
-    quantize: Literal["4bit"] | None = None  # older models lack the key
+    # Older models lack these keys.
+    quantize: Literal["4bit"] | None = None
+    long: Literal["head", "tail", "ends", "windows"] = "head"
+    prompt: str = ""
+    own_layers: bool = False
 
     def __post_init__(self) -> None:
+        if self.pooling == "views" and not self.freeze:
+            raise InputError("model.pooling=views is for a frozen encoder. Add model.freeze=true.")
         if self.quantize and self.tunes_all:
             raise InputError(
                 "model.quantize=4bit fixes the weights, so they cannot be fine-tuned. Train adapters on "

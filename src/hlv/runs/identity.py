@@ -12,11 +12,19 @@ NOT_OF_THE_VARIANT = (
     *("seed", "out", "logger", "overwrite", "data"),  # the data's hash stands in for its settings
     *("trainer.accelerator", "trainer.devices", "model.micro_batch_tokens", "model.gradient_checkpointing"),
     *("trainer.num_nodes", "checkpoint_minutes"),
-    "fairness.flag",  # only reports use it
+    *("fairness.flag", "report"),  # only reports use these
 )
 """Settings and sections that say where and how a job runs, as opposed to what it computes."""
 
-ADDED_SETTINGS: dict[str, Any] = {"folds": None, "fold_settings": None, "reweigh": 0, "model.quantize": None}
+ADDED_SETTINGS: dict[str, Any] = {
+    "folds": None,
+    "fold_settings": None,
+    "reweigh": 0,
+    "model.quantize": None,
+    "model.long": "head",
+    "model.prompt": "",
+    "model.own_layers": False,
+}
 """Each setting that format 1 lacked, with the value at which a job computes what it did without it.
 
 At that value it stays out of the id, so that older runs and studies are still found.

@@ -15,7 +15,8 @@ from hlv.data.batches import Feed
 from hlv.data.module import VotesDataModule
 from hlv.methods.base import Method
 from hlv.models.frozen import FrozenEncoder
-from hlv.models.hardware import Hardware, reusing_memory
+from hlv.models.hardware import Hardware
+from hlv.models.heap import reusing_memory
 from hlv.models.neural import NeuralModel, make_encoder
 from hlv.models.pretrained import Pretrained
 from hlv.models.spec import ModelSpec
