@@ -1,14 +1,19 @@
 """Finding run folders, and taking one's place without ever losing a finished run."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from hlv.core.errors import as_user_error
-from hlv.core.files import locked
+from filelock import FileLock, Timeout
+
+from hlv.core.errors import HlvError, InputError, as_user_error
+from hlv.core.files import locked, write_text
 from hlv.runs.folder import is_finished
+
+FAILURE = "failure.txt"
 
 
 def find_runs(folder: Path, seen: set[Path] | None = None) -> list[Path]:
@@ -44,7 +49,8 @@ def claimed(folder: Path) -> Iterator[None]:
 def making(folder: Path) -> Iterator[Path]:
     """Where to write a claimed run. One that is finished stays whole until its replacement is."""
     if not is_finished(folder):
-        yield folder
+        with _recording_failure(folder):
+            yield folder
         return
     new, old = _beside(folder, "new"), _beside(folder, "old")
     (new / "run.json").unlink(missing_ok=True)
@@ -54,5 +60,58 @@ def making(folder: Path) -> Iterator[Path]:
     shutil.rmtree(old)
 
 
+@contextmanager
+def _recording_failure(folder: Path) -> Iterator[None]:
+    """Leave the reason of a failure in the folder, for `hlv runs`. An interruption is no failure."""
+    (folder / FAILURE).unlink(missing_ok=True)
+    try:
+        yield
+    except Exception as error:
+        reason = str(error) if isinstance(error, HlvError) else f"{type(error).__name__}: {error}"
+        if folder.is_dir() and not is_finished(folder):
+            with suppress(OSError):  # the failure may be a full disk
+                write_text(folder / FAILURE, reason + "\n")
+        raise
+
+
+def is_training(folder: Path) -> bool:
+    """Whether a process has claimed this run."""
+    lock = _beside(folder, "lock")
+    if not lock.exists():
+        return False
+    try:
+        with FileLock(lock, blocking=False):
+            return False
+    except Timeout:
+        return True
+    except OSError:  # a read-only copy, in which nothing can train
+        return False
+
+
+def with_drafts(folder: Path) -> list[Path]:
+    """The run's folder, after any hidden ones that an interrupted `overwrite=true` has left beside it."""
+    drafts = [_beside(folder, "new"), _beside(folder, "old")]
+    return [*(draft for draft in drafts if draft.is_dir()), folder]
+
+
+def delete(folder: Path) -> None:
+    """Remove a run, unless a process has claimed it."""
+    try:
+        with FileLock(_beside(folder, "lock"), blocking=False):
+            for part in with_drafts(folder):
+                # Without this file, what an interruption leaves behind cannot pass for a whole run.
+                (part / "run.json").unlink(missing_ok=True)
+                shutil.rmtree(part)
+    except Timeout:
+        raise InputError(f"{folder} is training. Stop that job, or wait for it, then remove it.") from None
+
+
+def out_of(folder: Path) -> Path | None:
+    """The `out` that a run lies in, or None for one that was taken out of `<out>/<data>/<variant>/`."""
+    folder = folder.resolve()
+    in_place = re.fullmatch(r"seed--?\d+", folder.name) and re.search(r"-[0-9a-f]{8}$", folder.parent.name)
+    return folder.parent.parent.parent if in_place else None
+
+
 def _beside(folder: Path, kind: str) -> Path:
-    return folder.with_name(f".{folder.name}.{kind}")
+    return folder.absolute().with_name(f".{folder.name}.{kind}")

@@ -1,7 +1,9 @@
 """Writing a run folder: the settings first, and last of all `run.json`, which marks it as whole."""
 
+import platform
 from collections.abc import Mapping
 from dataclasses import asdict
+from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,7 @@ from hlv.core.votes import IN, OUT, Corpus
 from hlv.runs.folder import FORMAT_VERSION, checksum
 from hlv.runs.identity import model_label, variant_id
 from hlv.runs.kinds import Kind
+from hlv.runs.origin import seen_from
 from hlv.scores.summary import Scores
 
 _CHECKED = ("config.yaml", "scores.json", "*.[ct]sv", "predictions/[!.]*", "model/**/[!.]*")
@@ -82,6 +85,9 @@ def finish(
         "repeats_by_design": corpus.repeats_by_design,
         "prior": corpus.labels.by_class(corpus.train.distribution).mean(axis=0).tolist(),
         "versions": {library: metadata.version(library) for library in _LIBRARIES},
+        "python": platform.python_version(),
+        "finished": datetime.now(UTC).isoformat(),  # a file's own date does not survive a copy
+        "started_in": seen_from(folder, Path.cwd()),  # which is where relative paths in its settings start
         **{"steps": None, "seconds": None, **training},
         "crc32": {
             path.relative_to(folder).as_posix(): checksum(path)

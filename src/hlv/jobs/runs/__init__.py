@@ -1,0 +1,1 @@
+"""Tidying a study: listing its runs, finding the superseded ones, and removing runs and cached vectors."""
