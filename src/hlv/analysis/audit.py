@@ -7,6 +7,7 @@ import numpy as np
 
 from hlv.analysis.agreement import agreement_with_others, alpha_by_variable
 from hlv.core.errors import listing
+from hlv.core.labels import looks_like_scale
 from hlv.core.traits import values_of
 from hlv.core.votes import ANONYMOUS, IN, OUT, UNKNOWN, Corpus, Split
 
@@ -32,6 +33,10 @@ def audit(corpus: Corpus) -> Audit:
         "multilabel": corpus.labels.multilabel,
         "ordered": corpus.labels.ordered,
         "paired": corpus.paired,
+        "fields": corpus.field_count if corpus.has_texts else 0,
+        "machines": corpus.unusable,
+        "items_without_votes": len(corpus.unvoted or ()),
+        "doubts": list(corpus.doubts),
         **_alpha(corpus, counts, per_item),
         "dropped": dict(corpus.dropped),
         "words": _spread([sum(len(text.split()) for text in row) for s in splits for row in s.texts.rows()]),
@@ -48,7 +53,14 @@ def audit(corpus: Corpus) -> Audit:
             for known in [list(compress(values, sampled))]
         },
     }
-    return found | {"cautions": _cautions(found)}
+    cautions = _cautions(found)
+    if looks_like_scale(corpus.labels):
+        cautions.insert(
+            0,
+            f"The classes {classes[0]} to {classes[-1]} look like a scale, but have no order, so a miss by "
+            "several steps counts as a miss by one. If they are a scale, add data.ordered=true",
+        )
+    return found | {"cautions": cautions}
 
 
 def _votes_by_annotator(split: Split, corpus: Corpus) -> np.ndarray:
@@ -106,7 +118,7 @@ def _split(split: Split, corpus: Corpus) -> Audit:
 def _shared_texts(corpus: Corpus) -> dict[str, int]:
     """Under `train/test`, the test items whose text is also in train."""
     texts = {name: split.texts.rows() for name, split in corpus.splits.items()}
-    known = {name: set(rows) for name, rows in texts.items()}
+    known = {name: set(rows) if corpus.has_texts else set() for name, rows in texts.items()}
     return {f"{a}/{b}": sum(row in known[a] for row in texts[b]) for a, b in combinations(texts, 2)}
 
 

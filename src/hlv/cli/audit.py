@@ -5,7 +5,6 @@ import json
 from collections.abc import Sequence
 from os.path import lexists
 
-from hlv.api.data import audit
 from hlv.cli.arguments import add_config_dir
 from hlv.core.errors import InputError, listing
 
@@ -29,14 +28,19 @@ def main(argv: Sequence[str]) -> None:
     arguments = parser.parse_intermixed_args(argv)
 
     # Not at the top, so that --help is instant.
-    from hlv.config.data import naming_file
-    from hlv.report.render.audit import print_audit
+    from hlv.config.data import naming_file, open_votes
+    from hlv.jobs.audit import audit
+    from hlv.report.render.audit import print_audit, show_items
 
     file, words = file_and_settings(arguments.overrides)
-    found = audit(*arguments.config_dir, *(naming_file(file, words) if file else []), *words)
+    config, data = open_votes(
+        [*arguments.config_dir, *(naming_file(file, words) if file else []), *words], None
+    )
+    found = audit(data.corpus, config)
     if arguments.json:
         print(json.dumps(found, indent=2, allow_nan=False))
     else:
+        show_items(data.corpus)
         print_audit(found)
 
 

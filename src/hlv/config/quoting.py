@@ -12,7 +12,7 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
 _SETTING = re.compile(r"([+~]*[A-Za-z_][\w.@/-]*)=(.+)", re.DOTALL)
-_PATH = re.compile(r"out|.*(path|_file|_weights)|model\.name")
+_PATH = re.compile(r"out|.*(path|_file|_weights)|model\.name|data\.groups")
 _RANGE = re.compile(r"(choice|range|interval|tag|glob|sort|shuffle|int|float|str|bool)\(")
 _CODE = re.compile(r"(?<![\w.])\d+\.\d+0(?![\w.])")  # as a number, the class 1.10 would become 1.1
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from hlv.core.hashing import draws, hide_emails
 from hlv.core.labels import LabelSpace
 from hlv.core.splits import SHARES, draw_splits, shuffled_units, units_of
 from hlv.core.traits import by_annotator
-from hlv.core.votes import ANONYMOUS, SPLITS, UNKNOWN, Corpus, Split, Texts, Votes, field_columns
+from hlv.core.votes import ANONYMOUS, SPLITS, UNKNOWN, Corpus, Items, Split, Texts, Votes, field_columns
 
 REPEATED = "repeat of the same vote"
 CONFLICTING = "vote replaced by the annotator's later, different vote"
@@ -25,9 +25,9 @@ UNVOTED = "item with no vote"
 class VoteTable:
     """What every reader returns. Rows are in the order of the file.
 
-    `items` has a row per item: `id` (unique in its split), `text`, and optionally `pair`, `split` (one of
-    SPLITS; drawn from the seed if absent), `cluster`, `group:<name>` (nullable booleans), and a benchmark's
-    own `gold:<class>` and `hard:<class>`.
+    `items` has a row per item: `id` (unique in its split), `text` and any further fields (`field_columns`),
+    and optionally `split` (one of SPLITS; drawn from the seed if absent), `cluster`, `group:<name>`
+    (nullable booleans), and a benchmark's own `gold:<class>` and `hard:<class>`.
     """
 
     labels: LabelSpace
@@ -40,6 +40,14 @@ class VoteTable:
     group_rule: str | None = None  # as in Corpus
     repeats_by_design: bool = False
     trait_numbers: pd.DataFrame | None = None  # like `traits`: what is behind a benchmark's own bins
+    machines: Mapping[str, np.ndarray] = field(default_factory=dict)  # as in Texts, for each row of `items`
+    blanks: Mapping[str, np.ndarray] = field(default_factory=dict)  # likewise
+    text_columns: tuple[str, ...] = ()  # as in Corpus
+    doubts: tuple[str, ...] = ()  # likewise
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return tuple(sorted(c.removeprefix("group:") for c in self.items if c.startswith("group:")))
 
 
 def group_rule(share: float | None) -> str:
@@ -64,14 +72,8 @@ def assemble(
     folds: int | None = None,
 ) -> Corpus:
     """Give each annotator one vote on an item, split or pool the items, and keep `limit` of each split."""
-    dropped = Counter(table.dropped)
-    annotators, codes = _code_annotators(table)
-    votes = _one_vote_each(table.item.astype(np.int64), codes, table.choice, dropped)
-
     items = table.items.reset_index(drop=True)
-    voted = np.bincount(votes.item, minlength=len(items)) > 0
-    dropped[UNVOTED] += int((~voted).sum())
-    items = items[voted].sort_values("id", kind="stable")
+    items = items[np.isin(items.index, table.item)].sort_values("id", kind="stable")
     if items.empty:
         raise InputError(f"Data set {name!r} has no votes. Check data.path, and that labels are not blank.")
     if shares and (folds or "split" in items):
@@ -83,8 +85,7 @@ def assemble(
     elif "split" not in items:
         items = items.assign(split=draw_splits(items, seed, shares or SHARES))
 
-    groups = tuple(sorted(c.removeprefix("group:") for c in items if c.startswith("group:")))
-    splits = {}
+    parts = {}
     for split in ("test",) if folds else SPLITS:
         chosen = items[items["split"] == split]
         if chosen.empty:
@@ -95,26 +96,58 @@ def assemble(
             )
         if limit is not None:
             chosen = chosen.iloc[np.sort(draws(chosen["id"], seed, "sample").argsort()[:limit])]
-        splits[split] = _split(table, chosen, votes, groups, seed)
-    dealt = draw_folds(units_of(splits["test"]), folds, name) if folds else None
-    if dealt:
-        explain_rare_classes(splits["test"], dealt)
-    else:
-        _explain_unseen_classes(table.labels, splits)
-    counted = {reason: count for reason, count in dropped.items() if count}
-    traits = by_annotator(table.traits, annotators)
+        parts[split] = chosen
+    corpus = _corpus(table, parts, name, seed, synthetic)
+    if not folds:
+        _explain_unseen_classes(table.labels, corpus.splits)
+        return corpus
+    dealt = draw_folds(units_of(corpus.train), folds, name)
+    explain_rare_classes(corpus.train, dealt)
+    return replace(corpus, folds=dealt)
+
+
+def as_sample(table: VoteTable, name: str) -> Corpus | None:
+    """The items with votes as one split, `test`, for judging a model that exists. None if there are none."""
+    items = table.items.reset_index(drop=True)
+    voted = items[np.isin(items.index, table.item)].sort_values("id", kind="stable")
+    return _corpus(table, {"test": _pooled(voted)}, name, 0, False) if len(voted) else None
+
+
+def unvoted_items(table: VoteTable) -> Items | None:
+    items = table.items.reset_index(drop=True)
+    voted = np.isin(items.index, table.item)
+    unvoted = items[~voted].sort_values("id", kind="stable")
+    if unvoted.empty:
+        return None
+    near_votes = np.zeros(len(unvoted), bool)
+    if "cluster" in items:
+        near_votes = unvoted["cluster"].isin(items["cluster"][voted].dropna()).to_numpy()
+    return replace(_items(table, unvoted), near_votes=near_votes)
+
+
+def _corpus(
+    table: VoteTable, parts: Mapping[str, pd.DataFrame], name: str, seed: int, synthetic: bool
+) -> Corpus:
+    """`parts` are the items of each split."""
+    dropped, unvoted = Counter(table.dropped), unvoted_items(table)
+    annotators, codes = _code_annotators(table)
+    votes = _one_vote_each(table.item.astype(np.int64), codes, table.choice, dropped)
+    if unvoted and not table.machines:
+        dropped[UNVOTED] += len(unvoted)
     return Corpus(
         name,
         table.labels,
-        splits,
-        groups,
-        annotators,
-        traits,
-        counted,
-        synthetic,
-        table.group_rule,
-        table.repeats_by_design,
-        dealt,
+        splits={split: _split(table, items, votes, seed) for split, items in parts.items()},
+        groups=table.groups,
+        annotators=annotators,
+        traits=by_annotator(table.traits, annotators),
+        dropped={reason: count for reason, count in dropped.items() if count},
+        synthetic=synthetic,
+        group_rule=table.group_rule,
+        repeats_by_design=table.repeats_by_design,
+        unvoted=unvoted,
+        text_columns=table.text_columns,
+        doubts=table.doubts,
     )
 
 
@@ -170,7 +203,23 @@ def carve_dev(items: pd.DataFrame, share: float, seed: int) -> pd.DataFrame:
     return items.assign(split=items["split"].mask(items.index.isin(moved), "dev"))
 
 
-def _split(table: VoteTable, items: pd.DataFrame, votes: Votes, groups: tuple[str, ...], seed: int) -> Split:
+def _items(table: VoteTable, items: pd.DataFrame) -> Items:
+    """`items` are rows of the table's, indexed by their position there."""
+    rows, clusters = items.index.to_numpy(), None
+    if "cluster" in items:
+        clusters = pd.factorize(items["cluster"])[0]
+        alone = clusters < 0
+        clusters[alone] = clusters.max() + 1 + np.arange(alone.sum())
+    texts = Texts(
+        *(items[name].tolist() for name in field_columns(items.shape[1]) if name in items),
+        machines={name: answers[rows] for name, answers in table.machines.items()},
+        blanks={name: blank[rows] for name, blank in table.blanks.items()},
+    )
+    membership = items[[f"group:{name}" for name in table.groups]].astype("Int8").fillna(UNKNOWN)
+    return Items(items["id"].tolist(), texts, membership.to_numpy(np.int8), rows, clusters)
+
+
+def _split(table: VoteTable, items: pd.DataFrame, votes: Votes, seed: int) -> Split:
     position = np.full(len(table.items), -1)
     position[items.index] = np.arange(len(items))
     item = position[votes.item]
@@ -181,21 +230,16 @@ def _split(table: VoteTable, items: pd.DataFrame, votes: Votes, groups: tuple[st
         columns = [f"{prefix}:{name}" for name in table.labels.classes]
         return items[columns].to_numpy(np.float64) if columns[0] in items else None
 
-    clusters = None
-    if "cluster" in items:
-        clusters = pd.factorize(items["cluster"])[0]
-        alone = clusters < 0
-        clusters[alone] = clusters.max() + 1 + np.arange(alone.sum())
-    membership = items[[f"group:{name}" for name in groups]].astype("Int8").fillna(UNKNOWN)
+    own = _items(table, items)
     return Split(
+        ids=own.ids,
+        texts=own.texts,
+        membership=own.membership,
+        file_position=own.file_position,
+        clusters=own.clusters,
         labels=table.labels,
-        ids=items["id"].tolist(),
-        texts=Texts(*(items[name].tolist() for name in field_columns(items.shape[1]) if name in items)),
         votes=Votes(item[kept], votes.annotator[kept], votes.choice[kept], votes.repeats[kept]),
-        membership=membership.to_numpy(np.int8),
-        file_position=items.index.to_numpy(),
         tie_seed=seed,
-        clusters=clusters,
         published_gold=published("gold"),
         published_hard=published("hard"),
     )

@@ -1,5 +1,6 @@
 """The label space: the one place that tells multiclass from multi-label."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,6 +59,18 @@ class LabelSpace:
         outcomes = xp.cumulative_sum(xp.ones_like(distribution), axis=-1) - 1
         chosen = outcomes == xp.argmax(distribution, axis=-1, keepdims=True)
         return self.by_class(xp.astype(chosen, probabilities.dtype))
+
+
+def looks_like_scale(labels: LabelSpace) -> bool:
+    """Whether unordered classes are whole numbers in a row, as ratings from 1 to 5 or from -2 to 2 are.
+
+    0, 1, 2 is left alone: it more often numbers three categories. So is a run of more than 11.
+    """
+    if labels.ordered or labels.multilabel or not all(re.fullmatch(r"-?\d+", k) for k in labels.classes):
+        return False
+    points = [int(name) for name in labels.classes]
+    is_run = points == list(range(points[0], points[0] + len(points)))
+    return is_run and 3 <= len(points) <= 11 and points != [0, 1, 2]
 
 
 def tempered(weights: np.ndarray, temperature: float) -> np.ndarray:

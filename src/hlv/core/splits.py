@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hlv.core.hashing import draws
-from hlv.core.votes import SPLITS, Split
+from hlv.core.votes import SPLITS, Split, field_columns
 
 SHARES = (8, 1, 1)
 
@@ -14,7 +14,9 @@ SHARES = (8, 1, 1)
 def shuffled_units(items: pd.DataFrame, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Items that share a text or a cluster are one unit. Each item's unit, numbered in a seeded order,
     and the share of the items that come before each unit's middle."""
-    keys = [[column for column in ("text", "pair") if column in items]]
+    fields = [column for column in field_columns(items.shape[1]) if column in items]
+    has_texts = any((items[column] != "").any() for column in fields)
+    keys = [fields if has_texts else ["row"]]
     keys += [["cluster"]] if "cluster" in items else []
     numbered = items.assign(row=np.arange(len(items)))
     firsts = [numbered.groupby(key)["row"].transform("min").fillna(numbered["row"]) for key in keys]
@@ -48,11 +50,6 @@ def draw_splits(items: pd.DataFrame, seed: int, shares: Sequence[float]) -> np.n
 
 
 def units_of(split: Split) -> np.ndarray:
-    columns = {
-        "id": split.ids,
-        "text": split.texts.first,
-        "pair": split.texts.second,
-        "cluster": split.clusters,
-    }
+    columns = {"id": split.ids, **split.texts.columns(), "cluster": split.clusters}
     items = pd.DataFrame({name: values for name, values in columns.items() if values is not None})
     return shuffled_units(items, split.tie_seed)[0]

@@ -29,9 +29,17 @@ class Texts:
     fields: tuple[list[str], ...]
     # By machine, [N, K + 1]: its probability of each class, then 1 where it gave no usable answer.
     machines: Mapping[str, np.ndarray] = field(compare=False)
+    # By machine, [N]: where it said nothing at all, as opposed to a refusal or a label that no person used.
+    blanks: Mapping[str, np.ndarray] = field(compare=False)
 
-    def __init__(self, *fields: list[str], machines: Mapping[str, np.ndarray] | None = None) -> None:
+    def __init__(
+        self,
+        *fields: list[str],
+        machines: Mapping[str, np.ndarray] | None = None,
+        blanks: Mapping[str, np.ndarray] | None = None,
+    ) -> None:
         self.fields, self.machines = fields, machines or {}
+        self.blanks = blanks or {name: answers[:, -1] > 0 for name, answers in self.machines.items()}
 
     def __len__(self) -> int:
         return len(self.first)
@@ -56,7 +64,23 @@ class Texts:
         return Texts(
             *([texts[position] for position in positions] for texts in self.fields),
             machines={name: answers[positions] for name, answers in self.machines.items()},
+            blanks={name: blank[positions] for name, blank in self.blanks.items()},
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Items:
+    """N items that no person voted on, sorted by id. Machines may have labelled them."""
+
+    ids: list[str]
+    texts: Texts
+    membership: np.ndarray  # [N, G] of IN, OUT or UNKNOWN
+    file_position: np.ndarray  # [N]
+    clusters: np.ndarray | None = None  # [N] codes, which say nothing of any split's
+    near_votes: np.ndarray | None = None  # [N], whether the item shares a cluster with one that has votes
+
+    def __len__(self) -> int:
+        return len(self.ids)
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,11 +213,14 @@ class Corpus:
     regrouped: bool = False  # whether the user's own bins or crosses made `traits`
     unseen: tuple[int, ...] = ()  # the annotators whom no model learns from
     withheld: Split | None = None  # their votes on training items, which train then lacks
+    unvoted: Items | None = None  # in no split
+    text_columns: tuple[str, ...] = ()  # what the user's table calls the fields
+    doubts: tuple[str, ...] = ()  # ways in which the table may have been misread; they quote no text
 
     @property
     def train(self) -> Split:
         """What the saved model learns from."""
-        return self.splits["test" if self.folds else "train"]
+        return self.splits["train" if "train" in self.splits else "test"]
 
     @property
     def stated(self) -> Mapping[str, tuple[str | None, ...]]:
@@ -204,8 +231,36 @@ class Corpus:
     def paired(self) -> bool:
         return self.train.texts.second is not None
 
+    @property
+    def field_count(self) -> int:
+        return len(self.train.texts.fields)
+
+    @property
+    def has_texts(self) -> bool:
+        """False under `data.text=none`, where each item has one blank field."""
+        return any(map(any, self.train.texts.fields))
+
+    @property
+    def machines(self) -> tuple[str, ...]:
+        """The machine annotators, sorted. Their answers are in the `texts` of each split and of `unvoted`."""
+        return tuple(self.train.texts.machines)
+
+    @property
+    def unusable(self) -> dict[str, dict[str, int]]:
+        """For each machine, on how many items it gave no usable answer, by reason."""
+        texts = [part.texts for part in (*self.splits.values(), self.unvoted) if part]
+        found = {}
+        for name in self.machines:
+            blank = sum(int(own.blanks[name].sum()) for own in texts)
+            foreign = sum(int(own.machines[name][:, -1].sum()) for own in texts) - blank
+            counts = {"no answer": blank, "refusal, or label that no person used": foreign}
+            found[name] = {reason: count for reason, count in counts.items() if count}
+        return found
+
     def in_train(self, split: str) -> np.ndarray:
         """Whether each item's text is also in train, letter case and spacing aside, [N]."""
+        if not self.has_texts:
+            return np.full(len(self.splits[split]), self.splits[split] is self.train and not self.folds)
         train, own = (
             [tuple(" ".join(text.casefold().split()) for text in row) for row in one.texts.rows()]
             for one in (self.train, self.splits[split])
@@ -237,4 +292,9 @@ class Corpus:
             total.update(digest([self.folds.fold.tolist(), self.train.tie_seed]).encode())
         if self.unseen:
             total.update(digest(self.unseen).encode())
+        if self.machines:  # items without votes change no result unless machines labelled them
+            for part in filter(None, [*self.splits.values(), self.unvoted]):
+                total.update(digest([self.machines, part.ids, part.texts.fields]).encode())
+                for array in [part.membership, *part.texts.machines.values(), *part.texts.blanks.values()]:
+                    total.update(np.ascontiguousarray(array, dtype="<f8").data)
         return total.hexdigest()[:16]

@@ -2,10 +2,13 @@
 
 from hlv.analysis.audit import Audit
 from hlv.analysis.audit import audit as describe
+from hlv.config.settings import Config, weighting
 from hlv.core.votes import Corpus
 from hlv.methods.suitability import suitability
 
 
-def audit(corpus: Corpus) -> Audit:
+def audit(corpus: Corpus, config: Config | None = None) -> Audit:
+    if config:
+        weighting(config, corpus)  # refuses weights that name an unknown class or group
     found = describe(corpus)
     return found | {"methods": suitability(corpus, found)}

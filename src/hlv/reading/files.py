@@ -14,6 +14,7 @@ from hlv.core.console import warn
 from hlv.core.errors import InputError, listing, suggest
 from hlv.reading import limits
 from hlv.reading.cells import as_text
+from hlv.reading.frames import as_dataframe
 from hlv.reading.records import from_frame, read_json, read_parquet
 from hlv.reading.rows import from_rows, read_delimited
 from hlv.reading.tables import CellTable, name_key
@@ -24,6 +25,7 @@ _SAVE = "Save it again as UTF-8 (in Excel: CSV UTF-8), or for votes name its enc
 
 def read_table(source: Path | pd.DataFrame, encoding: str | None = None) -> CellTable:
     """A DataFrame, or the one table in a file. `FILE:SHEET` names a sheet."""
+    source = as_dataframe(source)
     tables = [from_frame(source)] if isinstance(source, pd.DataFrame) else read_tables(source, encoding)
     if len(tables) > 1:
         raise InputError(f"{source} holds several tables. Name one: {listing(t.name for t in tables)}.")

@@ -14,6 +14,7 @@ Layout = Literal["long", "wide", "counts"]
 Names = str | list[str] | None
 OFF = "none"
 """In place of a column's name: there is no such column, so don't look for one."""
+TABLE_SUFFIX = re.compile(r"(?i)\.(csv|tsv|tab|xls[xmb]?|ods|jsonl?|ndjson|parquet|pq)(\.(gz|bz2|xz|zst))?$")
 _PLAIN = re.compile(r"(?ai)(?!(true|false|null|inf|nan)$)[a-z_][\w.*?/:-]*")
 
 
@@ -28,7 +29,7 @@ class TableOptions:
     annotator: str | None = None
     id: Names = None
     split: str | None = None
-    groups: Names = None
+    groups: Names | dict[str, str | list[str]] = None
     group_share: Annotated[float, Field(gt=0, le=1)] | None = None
     annotator_groups: Names = None
     layout: Layout | None = None
@@ -41,10 +42,17 @@ class TableOptions:
     dev_share: Annotated[float, Field(gt=0, lt=1)] | None = None
     item_file: str | None = None
     annotator_file: str | None = None
+    machines: Names = None
+    machine_file: str | None = None
     encoding: str | None = None
 
 
-def as_list(names: Names) -> list[str]:
+def is_file_name(value: Any) -> bool:
+    """Whether a setting's value is the path of a table, or of a YAML file."""
+    return isinstance(value, str) and bool(TABLE_SUFFIX.search(value) or value.endswith((".yaml", ".yml")))
+
+
+def as_list(names: Any) -> list[str]:
     return [] if names in (None, OFF) else [names] if isinstance(names, str) else list(names or [])
 
 

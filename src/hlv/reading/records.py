@@ -5,6 +5,7 @@ import re
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -15,6 +16,7 @@ import pyarrow.parquet as pq
 from hlv.core.errors import InputError
 from hlv.reading import limits
 from hlv.reading.cells import STRINGS, as_column, as_text, quoted, tidy
+from hlv.reading.frames import ATTRS
 from hlv.reading.rows import from_rows
 from hlv.reading.tables import CellTable
 
@@ -68,11 +70,30 @@ def _document(value: Any, name: str) -> list[CellTable]:
             return [from_records(enumerate(rows, 1), f"{name}:{key}") for key, rows in tables.items()]
         if len(lists) == len(value) and len({len(inner) for inner in lists.values()}) == 1:
             return _document([list(value), *map(list, zip(*value.values(), strict=True))], name)
-        value = _keyed(value)
+        value = _by_annotator(value) or _keyed(value)
     value = value if isinstance(value, list) else []
     if value and all(isinstance(row, list) for row in value):
         return [from_rows(enumerate(([_cell(c, name) for c in row] for row in value), 1), name, "record")]
     return [from_records(enumerate(value, 1), name)]
+
+
+def _by_annotator(value: Record) -> list[Record]:
+    """An object from each annotator to an object from item to label, as a record for each vote.
+
+    It is known by its few distinct values, and by having more items than annotators.
+    """
+    if not all(isinstance(given, dict) for given in value.values()):
+        return []
+    items = {item for given in value.values() for item in given}
+    if len(items) <= max(len(value), 5) or {"text", "label"} & value.keys():
+        return []
+    labels = [as_text(label) for given in value.values() for label in given.values()]
+    usual = sum(count for _, count in Counter(labels).most_common(min(len(items) // 2, 100)))
+    if usual < 0.8 * len(labels) or any(label.startswith("{") for label in labels):
+        return []
+    return [
+        {"id": item, "annotator": who, "label": given[item]} for who, given in value.items() for item in given
+    ]
 
 
 def _keyed(value: Record) -> list[Record]:
@@ -130,19 +151,23 @@ def read_parquet(content: bytes, name: str) -> CellTable:
             batches.append(batch)
         table = pa.Table.from_batches(batches, file.schema_arrow)
         frame = table.to_pandas(integer_object_nulls=True, maps_as_pydicts="strict", ignore_metadata=True)
-    except (pa.ArrowException, OSError, KeyError) as error:
+        frame.attrs = json.loads((file.metadata.metadata or {}).get(b"PANDAS_ATTRS", b"{}"))
+    except (pa.ArrowException, OSError, KeyError, json.JSONDecodeError) as error:
         raise InputError(f"{name} is a damaged Parquet file ({error}). Write it again.") from None
     return from_frame(frame, name)
 
 
 def from_frame(frame: pd.DataFrame, name: str = "The DataFrame") -> CellTable:
     limits.check_shape(len(frame), len(frame.columns), name)
+    attrs = frame.attrs.get(ATTRS, {})
     if named := [level for level in frame.index.names if level is not None and level not in frame.columns]:
         frame = frame.reset_index(named)
     header = [".".join(filter(None, map(as_text, c))) if isinstance(c, tuple) else as_text(c) for c in frame]
     cells = [_typed(frame.iloc[:, position]) for position in range(len(header))]
     table = CellTable.of([*map(tidy, header)], cells, range(1, len(frame) + 1), name, "row")
-    return table.holding(table.frame[(table.frame != "").any(axis=1)])
+    filled = (table.frame != "").any(axis=1)
+    blank_rows = dict.fromkeys(table.frame.index[~filled].tolist(), len(header))
+    return replace(table, frame=table.frame[filled], attrs=attrs, blank_rows=blank_rows)
 
 
 def _typed(column: pd.Series) -> Any:

@@ -6,6 +6,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -31,6 +32,8 @@ def read_delimited(text: str, name: str, tabs_first: bool) -> CellTable:
     limits.check(text.count("\n"), limits.LINES, "lines", name)
     lines = text.split("\n")
     limits.check(max(map(len, lines)), limits.LINE_BYTES, "characters in one line", name)
+    if not lines[-1]:  # the last line's end starts no row
+        lines = lines[:-1] or lines
     if stated := re.fullmatch(r'"?sep=(.)"?\W*', lines[0]):
         lines[0] = ""
     mark = stated[1] if stated else _delimiter(lines[:200], "\t,;|" if tabs_first else ",\t;|")
@@ -94,7 +97,8 @@ def _rows(lines: list[str], name: str, **dialect: Any) -> Iterator[Row]:
 
 
 def from_rows(rows: Iterable[Row], name: str, unit: str) -> CellTable:
-    filled = (row for row in rows if (row[1] and row[1][0].strip()) or any(map(str.strip, row[1])))
+    blank_rows: dict[int, int] = {}
+    filled = _filled(rows, blank_rows)
     if not (sample := list(islice(filled, 50))):
         raise InputError(f"{name} is empty. It needs a header and rows.")
     start = _find_header(sample)
@@ -116,7 +120,17 @@ def from_rows(rows: Iterable[Row], name: str, unit: str) -> CellTable:
         for position, column in enumerate(chunks):
             column.append(as_array(flat[position::width]))
     columns = [pd.array(pa.chunked_array(column), dtype=STRINGS) for column in chunks]
-    return CellTable.of(header, columns, places, name, unit)
+    blank_rows = {place: cells for place, cells in blank_rows.items() if place > sample[start][0]}
+    return replace(CellTable.of(header, columns, places, name, unit), blank_rows=blank_rows)
+
+
+def _filled(rows: Iterable[Row], blank_rows: dict[int, int]) -> Iterator[Row]:
+    """The rows that hold something. Each of the others goes into `blank_rows`, with its number of cells."""
+    for place, cells in rows:
+        if (cells and cells[0].strip()) or any(map(str.strip, cells)):
+            yield place, cells
+        else:
+            blank_rows[place] = len(cells)
 
 
 def _find_header(sample: list[Row]) -> int:

@@ -12,7 +12,7 @@ from hlv.reading.cells import STRINGS, as_text, key, quoted
 from hlv.reading.columns import ID, read_ids, usual
 from hlv.reading.files import locate, read_table, read_tables
 from hlv.reading.nested import unnest
-from hlv.reading.options import TableOptions, as_list, one_of, setting
+from hlv.reading.options import TABLE_SUFFIX, TableOptions, as_list, is_file_name, one_of, setting
 from hlv.reading.tables import CellTable, shown
 
 SPLIT_NAMES = {
@@ -20,7 +20,6 @@ SPLIT_NAMES = {
     **dict.fromkeys(["dev", "devel", "development", "val", "valid", "validation"], "dev"),
     **dict.fromkeys(["test", "testing", "tst"], "test"),
 }
-_SUFFIX = re.compile(r"(?i)\.(csv|tsv|tab|xls[xmb]?|ods|jsonl?|ndjson|parquet|pq)(\.(gz|bz2|xz|zst))?$")
 
 
 def read_source(source: Path | pd.DataFrame, options: TableOptions) -> tuple[CellTable, list[str], list[str]]:
@@ -29,7 +28,11 @@ def read_source(source: Path | pd.DataFrame, options: TableOptions) -> tuple[Cel
         return read_table(source), [], []
     if (folder := locate(source)[0]).is_dir():
         parts = [
-            (_SUFFIX.sub("", file.relative_to(folder).as_posix()) + table.name.removeprefix(str(file)), table)
+            (
+                TABLE_SUFFIX.sub("", file.relative_to(folder).as_posix())
+                + table.name.removeprefix(str(file)),
+                table,
+            )
             for file in _files(folder, options)
             for table in read_tables(file, options.encoding)
         ]
@@ -64,22 +67,23 @@ def _stranger(table: CellTable, why: str) -> InputError:
 
 
 def _files(folder: Path, options: TableOptions) -> list[Path]:
-    second = [locate(Path(p))[0].resolve() for p in (options.item_file, options.annotator_file) if p]
+    named = [options.item_file, options.annotator_file, options.machine_file, options.groups]
+    second = [locate(Path(p))[0].resolve() for p in named if is_file_name(p)]
     found = [
         file
         for file in sorted(folder.rglob("*"))
         if not any(part.startswith((".", "~$", "__")) for part in file.relative_to(folder).parts)
         if file.is_file() and file.resolve() not in second
     ]
-    if not (files := [file for file in found if _SUFFIX.search(file.name)]):
+    if not (files := [file for file in found if TABLE_SUFFIX.search(file.name)]):
         raise InputError(f"{folder} holds no CSV, TSV, workbook, JSON or Parquet file. Check data.path.")
-    if others := [file.name for file in found if not _SUFFIX.search(file.name)]:
+    if others := [file.name for file in found if not TABLE_SUFFIX.search(file.name)]:
         note(f"{folder}: not read, as they are not named as tables: {listing(others)}.")
     limits.check(sum(file.stat().st_size for file in files), limits.FILE_BYTES, "bytes", str(folder))
     return files
 
 
-def join_items(table: CellTable, options: TableOptions) -> CellTable:
+def join_items(table: CellTable, options: TableOptions, required: bool = True) -> CellTable:
     """The table with the columns of `data.item_file` that it lacks, matched on the id."""
     if options.item_file is None:
         return table
@@ -97,9 +101,9 @@ def join_items(table: CellTable, options: TableOptions) -> CellTable:
     ids, rows = read_ids(table, ours[0]), other.frame[extra].set_axis(read_ids(other, theirs[0]))
     if (rows := rows[rows.index != ""]).index.has_duplicates:  # a row for each of an item's groups
         rows = rows.groupby(level=0).agg(_gathered)
-    if (missing := ~ids.isin(rows.index)).all():
+    if (missing := ~ids.isin(rows.index)).all() and required:
         table.refuse(missing, ours[0], f"No id here is a {theirs[0]} of {other.name}. Check data.id.")
-    if len(absent := ids[missing].unique()):
+    if len(absent := ids[missing].unique()) and required:
         warn(f"{other.name} lacks {len(absent):,} × item, such as {quoted(absent[0])}: its cells are blank.")
     limits.check_shape(len(table), len(table.columns) + len(extra), table.name)
     joined = rows.reindex(ids).fillna("").astype(STRINGS).set_axis(table.frame.index)

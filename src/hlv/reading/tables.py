@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
@@ -39,6 +39,8 @@ class CellTable:
     frame: pd.DataFrame
     parts: tuple[str, ...]  # each file or sheet, and what its row numbers count
     dropped: Counter[str] = field(default_factory=Counter)
+    attrs: Mapping[str, Any] = field(default_factory=dict)  # see `frames.ATTRS`
+    blank_rows: Mapping[int, int] = field(default_factory=dict)  # each that was left out, to its cells
 
     @classmethod
     def of(cls, header: Sequence[str], cells: Sequence[Any], rows: Any, name: str, unit: str) -> "CellTable":
@@ -59,7 +61,9 @@ class CellTable:
         frames = [t.frame.set_axis(t.frame.index + part * _PART) for part, t in enumerate(tables)]
         frames[1:] = [frame.rename(columns=lambda c: usual[name_key(c)]) for frame in frames[1:]]
         frame = pd.concat(frames).fillna("") if len(frames) > 1 else frames[0]
-        table = cls(name, frame, tuple(table.parts[0] for table in tables))
+        table = cls(name, frame, tuple(table.parts[0] for table in tables), attrs=tables[0].attrs)
+        if len(tables) == 1:
+            table = replace(table, blank_rows=tables[0].blank_rows)
         if frame.empty:
             raise InputError(f"{name} has no rows below its header ({shown(table.columns)}).")
         for column in table.columns:

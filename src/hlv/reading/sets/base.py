@@ -17,6 +17,7 @@ from hlv.core.people import with_unseen
 from hlv.core.predictions import Predictions, VotePredictions
 from hlv.core.traits import values_of, with_groups
 from hlv.core.votes import Corpus
+from hlv.reading.options import is_file_name
 
 _Read = tuple[VoteTable, dict[int | None, Corpus]]  # what was read, and its corpus for each number of folds
 _recent: dict[str, _Read] = {}
@@ -96,7 +97,7 @@ class DataSet(ABC):
             str(value)
             for key, values in asdict(self).items()
             for value in (values if isinstance(values, list) else [values])
-            if isinstance(value, Path) or (value and key.endswith(("path", "_file")))
+            if isinstance(value, Path) or (value and key.endswith(("path", "_file"))) or is_file_name(value)
         ]
         # A path may end in `:SHEET`.
         paths = {
@@ -125,6 +126,11 @@ def _describe(corpus: Corpus, pooled: bool) -> None:
     votes = sum(len(split.votes) for split in corpus.splits.values())
     kind = " (synthetic)" if corpus.synthetic else ""
     note(f"Data {corpus.name}{kind}: {sizes}; {votes:,} votes; {len(corpus.labels.classes)} classes.")
+    for name, unusable in corpus.unusable.items():
+        counts = "".join(f"; {count:,} × {reason}" for reason, count in unusable.items())
+        note(f"{name} is a machine, so its labels are no votes{counts}.")
+    if corpus.machines and corpus.unvoted:
+        note(f"{len(corpus.unvoted):,} more items have no vote, and are kept for the machines' labels.")
     for trait, stated in corpus.stated.items():
         if stated != (own := corpus.traits[trait]):
             note(f"The trait {trait} is in bins, which data.trait_bins sets: {listing(values_of(own))}.")

@@ -1,23 +1,25 @@
 """The user's own votes: a file, a folder of files, or a DataFrame."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Self
 
 import pandas as pd
 
-from hlv.core.assemble import VoteTable
+from hlv.core.assemble import VoteTable, as_sample, unvoted_items
 from hlv.core.errors import InputError
-from hlv.reading.options import TableOptions
+from hlv.core.labels import LabelSpace
+from hlv.core.votes import Corpus, Items
+from hlv.reading.frames import ATTRS, as_dataframe
+from hlv.reading.options import OFF, TableOptions
 from hlv.reading.sets.base import DataSet
-from hlv.reading.sets.frame import options_for
 from hlv.reading.votes import read_vote_table
 
 
 @dataclass(kw_only=True, eq=False)
 class Table(TableOptions, DataSet):
     def read(self) -> VoteTable:
-        source = self.source()
+        source = as_dataframe(self.source())
         if not isinstance(source, Path | str | pd.DataFrame):
             raise InputError(f"The votes must be a DataFrame or a path, not a {type(source).__name__}.")
         return read_vote_table(Path(source) if isinstance(source, str) else source, self, self.seed)
@@ -30,9 +32,25 @@ class Table(TableOptions, DataSet):
 
     def with_votes(self, frame: pd.DataFrame) -> Self:
         """Read a DataFrame in place of `path`."""
-        if not isinstance(frame, pd.DataFrame):
+        if not isinstance(frame := as_dataframe(frame), pd.DataFrame):
             raise InputError(
                 "votes= takes a DataFrame. For a file, give the settings data=table and data.path=FILE."
             )
-        self._given = read_vote_table(frame, options_for(frame, self), self.seed), {}
+        applied = frame.attrs.get(ATTRS, {}).get("applied", {})
+        if "split" in frame and self.shares and list(self.shares) == applied.get("shares"):
+            self.shares = None  # they made the frame's splits
+        self._given = read_vote_table(frame, self, self.seed), {}
         return self
+
+
+def read_sample(
+    source: Path | pd.DataFrame, options: TableOptions, labels: LabelSpace
+) -> tuple[Corpus | None, Items | None, tuple[str, ...]]:
+    """New items for a model that exists, of which none, some or all have votes for its classes.
+
+    Returns the items with votes as one split, `test`; those without; and the names of the groups.
+    """
+    given = {field.name: getattr(options, field.name) for field in fields(TableOptions)}
+    given |= asdict(labels) | {"classes": list(labels.classes), "split": OFF, "dev_share": None}
+    table = read_vote_table(as_dataframe(source), TableOptions(**given), needs_votes=False)
+    return as_sample(table, "sample"), unvoted_items(table), table.groups

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,8 @@ import pandas as pd
 
 from hlv.core.assemble import VoteTable
 from hlv.core.console import note, warn
+from hlv.core.hashing import hide_emails
+from hlv.core.votes import field_columns
 from hlv.reading import limits
 from hlv.reading.cells import as_column, as_text, number, per_value, truth
 from hlv.reading.codes import combine, distinct, firsts
@@ -20,33 +22,57 @@ from hlv.reading.tables import CellTable, shown
 from hlv.reading.tools import recognise
 from hlv.reading.votes.checks import check_columns, check_context, check_items, check_votes, column_of_classes
 from hlv.reading.votes.classes import classify
+from hlv.reading.votes.given_groups import groups_from, names_columns
 from hlv.reading.votes.groups import read_groups, read_traits
 from hlv.reading.votes.items import read_items, with_dev
 from hlv.reading.votes.layouts import amounts, melt
 from hlv.reading.votes.lists import ANNOTATOR, explode
+from hlv.reading.votes.machine_labels import (
+    by_item,
+    join_machine_file,
+    machines_in_file,
+    machines_in_table,
+    refuse_unknown,
+)
+from hlv.reading.votes.own_frames import restored
 from hlv.reading.votes.plan import Plan, make_plan, tell
 
 
-def read_vote_table(source: Path | pd.DataFrame, options: TableOptions, seed: int = 0) -> VoteTable:
+def read_vote_table(
+    source: Path | pd.DataFrame, options: TableOptions, seed: int = 0, needs_votes: bool = True
+) -> VoteTable:
     """From a file, a folder or a DataFrame. What the options leave open is detected, and printed."""
+    options = TableOptions(**{field.name: getattr(options, field.name) for field in fields(TableOptions)})
     cells, splits, people = read_source(source, options)
+    cells, options = restored(cells, options)
     splits, people = splits if options.split is None else [], people if options.annotator is None else []
     cells, tool = recognise(cells, options)
     cells = join_items(cells if tool.name else _without_footer(cells), options)
-    told = make_plan(cells, tool, options, bool(people), bool(splits))
+    told = make_plan(cells, tool, options, bool(people), bool(splits), needs_votes)
     check_columns(cells, told, options.split is None and not splits)
     if options.text is None and len(told.text) == 1:
         check_context(cells, told)
     table, plan = explode(*_named_by_file(cells, replace(told), people))
 
-    items, item_of_row = read_items(table, plan, splits)
     votes = melt(table, plan, options)
     limits.check(len(votes), limits.VOTES, "votes", table.name)
-    votes = _by_class(table, plan, votes.assign(item=item_of_row[votes["row"]]), item_of_row)
-    has_text = (items["text"] != "").to_numpy()
+    names = [*table.columns, *(votes["annotator"].dropna().unique() if "annotator" in votes else ())]
+    machines, votes = machines_in_table(table, plan, votes, options)
+    whole = table
+    if options.machine_file:
+        whole, other, rows = join_machine_file(table, plan, options)
+    voted = np.isin(np.arange(len(whole)), votes["row"][votes["cell"] != ""])
+    items, item_of_row = read_items(whole, plan, splits, voted)
+    votes = _by_class(table, plan, votes.assign(item=item_of_row[votes["row"]]), item_of_row[: len(table)])
+    has_text = (items[field_columns(len(plan.text))] != "").any(axis=1).to_numpy() | (not plan.text)
     usable = has_text[votes["item"]]
-    labels, kept, choices, dropped = classify(table, votes[usable], plan, options)
+    labels, kept, choices, dropped = classify(table, votes[usable], plan, options, needs_votes)
     dropped += table.dropped + Counter({"vote on an item with no text": int((~usable).sum())})
+    if options.machine_file:
+        machines |= machines_in_file(other, rows, plan, labels, options)
+        names += other.columns
+    refuse_unknown(machines, [*map(hide_emails, names)], options)
+    answers = by_item(machines, item_of_row, labels, options)
     plan.multilabel = told.multilabel = labels.multilabel
     told.class_column = plan.class_column
     tell(cells, tool, told, options)
@@ -60,11 +86,32 @@ def read_vote_table(source: Path | pd.DataFrame, options: TableOptions, seed: in
     if "annotator" in kept and (anonymous := kept["annotator"].isna().sum()):
         warn(f"{anonymous:,} × vote with a blank annotator. Each counts, as a vote by nobody known.")
     check_items(table, plan, options, items[has_text])
-    check_votes(table, plan, options, kept)
-    groups, rule = read_groups(table, plan, options, item_of_row)
+    if len(kept):
+        check_votes(table, plan, options, kept)
+    groups, rule = read_groups(whole, plan, options, item_of_row)
+    if not names_columns(options.groups):
+        texts = ["\n".join(row) for row in items[field_columns(len(plan.text) or 1)].to_numpy()]
+        groups = dict(groups_from(options.groups, items["id"].tolist(), texts))
     items = pd.concat([items, pd.DataFrame(groups)], axis=1)
-    items, item = with_dev(items, options.dev_share, seed)[has_text], (has_text.cumsum() - 1)[kept["item"]]
-    return VoteTable(labels, items, item, choice, kept.get("annotator"), traits, dropped, rule)
+    # An item that only machines labelled counts towards the shares of the classes, even without its text.
+    is_kept = has_text.copy()
+    if answers:
+        is_kept |= ~np.all([own.blank for own in answers.values()], axis=0) & ~np.isin(
+            items.index, votes["item"]
+        )
+    return VoteTable(
+        labels,
+        with_dev(items, options.dev_share, seed)[is_kept],
+        (is_kept.cumsum() - 1)[kept["item"]],
+        choice,
+        kept.get("annotator"),
+        traits,
+        dropped,
+        rule,
+        machines={name: own.values[is_kept] for name, own in answers.items()},
+        blanks={name: own.blank[is_kept] for name, own in answers.items()},
+        text_columns=tuple(plan.text),
+    )
 
 
 def _without_footer(table: CellTable) -> CellTable:
@@ -105,7 +152,7 @@ def _by_class(table: CellTable, plan: Plan, votes: pd.DataFrame, item: np.ndarra
 def _lists_several(votes: pd.DataFrame, choices: np.ndarray, options: TableOptions) -> bool:
     """Whether some cell has several classes, other than by `data.label_map`."""
     mapped = any(isinstance(new, list) and len(new) > 1 for new in (options.label_map or {}).values())
-    return not mapped and bool(choices.sum(axis=1).max() > 1)
+    return not mapped and bool(choices.sum(axis=1).max(initial=0) > 1)
 
 
 def _merge_rows(votes: pd.DataFrame, choice: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:

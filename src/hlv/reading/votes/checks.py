@@ -10,6 +10,7 @@ import pandas as pd
 from hlv.core.console import note, warn
 from hlv.core.errors import InputError
 from hlv.core.hashing import hide_emails
+from hlv.core.votes import field_columns
 from hlv.reading.cells import matching, quoted
 from hlv.reading.codes import combine, distinct
 from hlv.reading.columns import BOOKKEEPING, REASON, is_prose, leaf, sample, usual, words
@@ -79,8 +80,10 @@ def check_columns(table: CellTable, plan: Plan, may_split: bool) -> None:
 
 
 def check_items(table: CellTable, plan: Plan, options: TableOptions, items: pd.DataFrame) -> None:
-    copies = items.duplicated([name for name in ("text", "pair", "split") if name in items]).sum()
-    if copies and plan.id and options.id is None:
+    copies = items.duplicated(
+        [name for name in (*field_columns(len(plan.text) or 1), "split") if name in items]
+    ).sum()
+    if copies and plan.text and plan.id and options.id is None:
         pool = f"data.id={OFF}" + f" data.annotator={OFF}" * (plan.layout == "wide" and not plan.anonymous)
         said = f"{copies:,} × item with another's text and its own {plan.id[0]}. To pool them, add {pool}"
         asked = (c for c in plan.free(table) if usual([c], [_ASKED]) or is_prose(sample(table, c)))

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -25,10 +26,15 @@ _PLACEHOLDER = re.compile(r"(?i)nan|n/?a|<na>|null|\\n|[-?]+|#n/a|#[\w/]+[!?]")
 
 
 def classify(
-    table: CellTable, votes: pd.DataFrame, plan: Plan, options: TableOptions
+    table: CellTable, votes: pd.DataFrame, plan: Plan, options: TableOptions, is_strict: bool = True
 ) -> tuple[LabelSpace, pd.DataFrame, np.ndarray, Counter[str]]:
-    """The labels, the votes that count with their `answer`, each answer's choices, and what is left out."""
+    """The labels, the votes that count with their `answer`, each answer's choices, and what is left out.
+
+    Unless `is_strict`, a label outside `data.classes` is left out, and is no error.
+    """
     column = f"{shown(plan.label, 3)} of {table.name}"
+    if plan.label and options.classes is None and not options.label_map:
+        options = replace(options, classes=table.attrs.get("class_names", {}).get(plan.label[0]))
     codes, distinct = pd.factorize(votes["cell"])
     cells, uses = distinct.tolist(), np.bincount(codes, minlength=len(distinct))
     known = {key(as_text(name)) for name in [*(options.classes or []), *(options.label_map or {})]}
@@ -37,6 +43,14 @@ def classify(
     rename = _renaming(options, [name for names in [*raw, plan.classes] for name in names])
     blank = rename.get("blank")
     answers = [_mapped(names, rename) if cell else blank for cell, names in zip(cells, raw, strict=True)]
+
+    foreign = Counter[str]()
+    for code, answer in enumerate([] if is_strict else answers):
+        if unknown := [name for name in answer or () if key(name) not in known]:
+            foreign[unknown[0]] += int(uses[code])
+            answers[code] = None
+    if foreign:
+        warn(f"Left out {foreign.total():,} × vote for a class that the model lacks: {listing(foreign, 6)}.")
 
     def where(code: int) -> str:
         return table.where(votes["row"].iloc[np.argmax(codes == code)])
@@ -76,7 +90,10 @@ def classify(
             )
         choices[code, k if multilabel else 0] = 1 if multilabel else k
     choices, answer = np.unique(choices, axis=0, return_inverse=True)
-    dropped = Counter({"blank label": blanks, "label that data.label_map leaves out": unmapped})
+    dropped = Counter(
+        {"blank label": blanks, "label that data.label_map leaves out": unmapped - foreign.total()}
+    )
+    dropped["vote for a class that the model lacks"] = foreign.total()
     return labels, votes.assign(answer=answer[codes])[counts[codes]], choices, dropped
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from hlv.core.assemble import carve_dev
 from hlv.core.console import warn
 from hlv.core.errors import InputError, listing
-from hlv.core.votes import SPLITS
+from hlv.core.votes import SPLITS, field_columns
 from hlv.reading.cells import STRINGS, as_column, key, per_value, quoted
 from hlv.reading.codes import combine, distinct, firsts
 from hlv.reading.columns import is_prose, item_ids, read_ids, read_text, sample
@@ -18,11 +18,20 @@ from hlv.reading.tables import CellTable
 from hlv.reading.votes.plan import Plan
 
 
-def read_items(table: CellTable, plan: Plan, file_splits: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
-    """A row per item, as in `VoteTable.items`, and the item of each of the table's rows."""
+def read_items(
+    table: CellTable, plan: Plan, file_splits: list[str], voted: np.ndarray
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """A row per item, as in `VoteTable.items`, and the item of each of the table's rows.
+
+    `voted` marks the rows that hold a person's label.
+    """
     texts = [read_text(table, column) for column in plan.text]
-    ids, has_text = item_ids(table, plan.id, texts), texts[0] != ""
-    if not has_text.any():
+    texts = texts or [pd.Series("", table.frame.index, STRINGS)]
+    ids = item_ids(table, plan.id, texts)
+    has_text = np.any([cells != "" for cells in texts], axis=0)
+    if not plan.text:
+        table.refuse((ids == "") & voted, plan.id[0], "With no texts, each vote needs its item's id.")
+    elif not has_text.any():
         raise InputError(f"{plan.text[0]} of {table.name} is blank in every row. Check data.text.")
     if (lost := (ids == "") & has_text).any():
         where = table.where(lost.argmax())
@@ -34,7 +43,7 @@ def read_items(table: CellTable, plan: Plan, file_splits: list[str]) -> tuple[pd
         splits, blank = per_value(table[plan.split], _split_named), table[plan.split] == ""
         splits = splits.mask(blank, _stated(splits, ids, blank).array) if blank.any() else splits
         why = f"It must be train, dev (or validation) or test. To draw splits instead, add data.split={OFF}"
-        table.refuse(splits.isna() & has_text, plan.split, why)
+        table.refuse(splits.isna() & voted & (has_text | (not plan.text)), plan.split, why)
         keys["split"] = splits.fillna("train")
     elif file_splits:
         keys["split"] = pd.Series(as_column(file_splits).take(table.part))
@@ -55,13 +64,14 @@ def read_items(table: CellTable, plan: Plan, file_splits: list[str]) -> tuple[pd
             )
         return cells.iloc[source].astype(STRINGS).reset_index(drop=True)
 
-    for name, column, cells in zip(("text", "pair"), plan.text, texts, strict=False):
+    fields = field_columns(len(texts))
+    for name, column, cells in zip(fields, plan.text or [""], texts, strict=True):
         items[name] = one_each(cells, f"different texts in {column}")
     if plan.cluster:
         clusters = one_each(read_ids(table, plan.cluster), f"values of {plan.cluster}")
         items["cluster"] = clusters.mask(clusters == "")
     # Ids may restart in each split, but then their texts differ.
-    twice = items.duplicated([name for name in ("id", "text", "pair") if name in items], keep=False)
+    twice = items.duplicated(["id", *fields], keep=False)
     if plan.split and plan.id and len(found := items[twice & (items["text"] != "")]):
         splits = found["split"][found["id"] == (id_ := found["id"].iloc[0])]
         raise InputError(

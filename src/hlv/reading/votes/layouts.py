@@ -24,6 +24,8 @@ _FILLER = r"(?:labels?|class|is|has|counts?|n|num|votes?|type|tag|area|topic|gro
 
 def melt(table: CellTable, plan: Plan, options: TableOptions) -> pd.DataFrame:
     """Where the header names the classes, it also settles `plan.classes` and `plan.multilabel`."""
+    if not plan.label:
+        return pd.DataFrame({"row": np.arange(0), "cell": as_column([])})
     if plan.layout == "counts":
         return _counts(table, plan, options)
     if plan.layout == "wide":

@@ -82,6 +82,8 @@ def _lists_classes(cells: Sequence[str], mark: str, where: str, known: set[str])
 
 def explode(table: CellTable, plan: Plan) -> tuple[CellTable, Plan]:
     """A row per vote, if each row lists all the votes on an item. Otherwise the table as it is."""
+    if not plan.label:
+        return table, plan
     column, annotator = plan.label[0], plan.annotator
     is_named = are_voters(table, plan.label)
     if plan.layout == "wide" and (is_named or _lists_voters(table, plan.label)):

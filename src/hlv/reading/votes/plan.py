@@ -6,11 +6,12 @@ from dataclasses import asdict, dataclass, field
 from hlv.core.console import note, warn
 from hlv.core.errors import InputError
 from hlv.core.hashing import hide_emails
-from hlv.reading.cells import key
+from hlv.reading.cells import as_text, key
 from hlv.reading.codes import combine, distinct
 from hlv.reading.columns import ANNOTATOR, ID, LABEL, common_start, find_texts, holds, sample, usual, words
+from hlv.reading.machines import PREFIX, columns_of
 from hlv.reading.nested import children, parents
-from hlv.reading.options import OFF, Layout, TableOptions, as_list, one_of, setting
+from hlv.reading.options import OFF, Layout, TableOptions, as_list, is_file_name, one_of, setting
 from hlv.reading.sources import SPLIT_NAMES
 from hlv.reading.tables import CellTable, name_key, shown
 from hlv.reading.tools import Tool, named
@@ -36,19 +37,33 @@ class Plan:
     class_column: str | None = None  # where each row is about one class
     anonymous: bool = False  # a wide table's columns are not people
     classes: list[str] = field(default_factory=list)  # those that exist whether or not anyone chose them
+    machines: dict[str, list[str]] = field(default_factory=dict)  # those that have columns, to these
+
+    @property
+    def item_columns(self) -> list[str]:
+        """Those that describe an item, whoever labelled it."""
+        return list(dict.fromkeys(filter(None, [*self.text, *self.id, *self.groups, self.cluster])))
 
     @property
     def columns(self) -> list[str]:
         single = [self.annotator, self.split, self.total, self.cluster, self.class_column]
         listed = [*self.text, *self.label, *self.id, *self.groups, *self.annotator_groups, *single]
+        listed += [column for columns in self.machines.values() for column in columns]
         return list(dict.fromkeys(column for column in listed if column))
 
     def free(self, table: CellTable) -> list[str]:
-        taken = set(self.columns)
-        return [column for column in table.columns if column not in taken]
+        taken, machines = set(self.columns), {own[0] for own in self.machines.values()}
+        return [c for c in table.columns if c not in taken and c.rpartition(".")[0] not in machines]
 
 
-def make_plan(table: CellTable, tool: Tool, options: TableOptions, by_file: bool, has_splits: bool) -> Plan:
+def make_plan(
+    table: CellTable,
+    tool: Tool,
+    options: TableOptions,
+    by_file: bool,
+    has_splits: bool,
+    needs_votes: bool = True,
+) -> Plan:
     """`by_file` says that the files' names may be annotators."""
     plan, opened = _as_told(table, options), parents(table)
     free = [column for column in plan.free(table) if column not in opened]
@@ -80,32 +95,47 @@ def make_plan(table: CellTable, tool: Tool, options: TableOptions, by_file: bool
         plan.cluster = "cluster"
     ids = [column for column in table.columns if usual([column], ID) and column not in opened]
     answers = named(table, tool.label)
-    if not plan.text:
+    if options.text is None:
         ruled_out = {c for c in ids if c.lower() != "item"} | set(plan.columns) - set(plan.id)
         ruled_out |= set(answers or usual(table.columns, LABEL[:1]))
         possible = [column for column in named(table, tool.text) or table.columns if column not in ruled_out]
-        plan.text = find_texts(table, possible, annotator=plan.annotator)
+        if possible or not ids:
+            plan.text = find_texts(table, possible, annotator=plan.annotator)
+    if not plan.text and not plan.id:
+        plan.id = named(table, tool.id) or usual(ids, ID)[:1]
+        if not plan.id:
+            raise InputError(f"With no texts, {table.name} needs a column of items' ids. Name it in data.id.")
     items = combine([table[column] for column in plan.id or plan.text])
     if seek_annotator and not plan.annotator:
         loose = [c for c in plan.free(table) if usual([c], ANNOTATOR[1:]) and c not in opened]
         plan.annotator = one("annotator", usual([c for c in loose if _may_vote(table, items, c)], ANNOTATOR))
     shape = Shape(table, items, plan.annotator, options.layout, by_file)
-    if not plan.label:
+    if not plan.label and options.label != OFF:
         possible = [c for c in plan.free(table) if (c in answers if answers else c not in ids)]
-        plan.label = possible if answers and len(possible) == 1 else shape.label(possible)
+        if not needs_votes:  # the classes are known, so a column of votes is one that holds them
+            known = {key(as_text(name)) for name in [*(options.classes or ()), *(options.label_map or ())]}
+            named_so = [column for column in usual(possible, LABEL) if words(table, column)]
+            possible = [c for c in possible if c in named_so or words(table, c) & known or c in opened]
+        if possible or needs_votes:
+            plan.label = (
+                possible if len(possible) == 1 and (answers or not needs_votes) else shape.label(possible)
+            )
     if is_object := len(plan.label) == 1 and holds(table, plan.label[0], dict):
         plan.label = children(table, plan.label[0]) or plan.label
+    of_machines = {column for columns in plan.machines.values() for column in columns}
+    plan.label = [column for column in plan.label if column not in of_machines]
     if plan.annotator and not options.annotator and (is_object or len(plan.label) > 1):
         lists_people = sample(table, plan.annotator).str.contains(r"[,;|\[]").mean() > 0.5
         plan.annotator = shape.annotator = None if lists_people else plan.annotator
     has_total = plan.total and not plan.annotator
-    plan.layout = options.layout or ("counts" if has_total else shape.layout(plan.label))
+    if plan.label:
+        plan.layout = options.layout or ("counts" if has_total else shape.layout(plan.label))
     if plan.layout == "wide":
         is_open = options.annotator is None and options.layout is None
         plan.anonymous = options.annotator == OFF or (is_open and are_slots(table, plan.label))
     if plan.layout == "counts" and options.total is None and options.multilabel:
         plan.total = one("total", usual(plan.free(table), TOTAL))
-    if options.id is None:
+    if options.id is None and plan.text:
         ids = [column for column in ids if column in plan.free(table)]
         for column in (c for c in ids[:] if plan.layout == "long" and shape.repeats and table[c].is_unique):
             note(f"{column} differs in every row while texts repeat, so it is not taken as the item's id.")
@@ -137,7 +167,10 @@ def _as_told(table: CellTable, options: TableOptions) -> Plan:
         return table.select([one for some in given for one in some], f"data.{name}")
 
     opened = parents(table)
-    groups = [c for name in select("groups") for c in (children(table, name) if name in opened else [name])]
+    named_groups = (
+        [] if isinstance(options.groups, dict) or is_file_name(options.groups) else select("groups")
+    )
+    groups = [c for name in named_groups for c in (children(table, name) if name in opened else [name])]
     plan = Plan(text=select("text"), label=select("label"), id=select("id"), groups=groups)
     plan.multilabel = options.multilabel
     plan.annotator_groups = [] if options.annotator_file else select("annotator_groups")
@@ -146,8 +179,11 @@ def _as_told(table: CellTable, options: TableOptions) -> Plan:
             setattr(plan, name, found[0])
         elif found and (name != "annotator" or found != voters_beside(table, plan.label)):
             raise InputError(f"data.{name} matches {shown(found)}. Name one column.")
-    if len(plan.text) > 2:
-        raise InputError(f"data.text names {shown(plan.text)}. Name one column, or two for a pair.")
+    own = [column.removeprefix(PREFIX) for column in table.columns if column.startswith(PREFIX)]
+    own = [name for name in own if PREFIX + name.rpartition(".")[0] not in opened]
+    for name in own if options.machines is None else as_list(options.machines):
+        if columns := columns_of(table, name):
+            plan.machines[name] = columns
     return plan
 
 
@@ -175,7 +211,7 @@ def tell(table: CellTable, tool: Tool, plan: Plan, options: TableOptions) -> Non
     guessed = [
         setting(name, value)
         for name, value in taken.items()
-        if name not in ("anonymous", "classes", "class_column") and getattr(options, name) is None
+        if name not in ("anonymous", "classes", "class_column", "machines") and getattr(options, name) is None
         if value is False or 0 < (len(value) if isinstance(value, list) else bool(value)) <= 50
     ]
     if guessed:

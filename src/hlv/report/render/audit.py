@@ -1,18 +1,22 @@
 """The audit of a data set, for the terminal."""
 
+import sys
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
 from hlv.analysis.audit import Audit
-from hlv.core.console import results
+from hlv.core.console import messages, results
 from hlv.core.errors import listing
+from hlv.core.votes import Corpus, field_columns
 from hlv.report.render.table import printable
 
 _MOST_ROWS = 40
 _MOST_ANNOTATORS = 12
+_SHOWN_END = 120  # characters from each end of a long text
 _SIDES = {"inside": "inside", "outside": "outside", "both": "on either side of"}
 
 
@@ -31,9 +35,35 @@ def print_audit(found: Audit) -> None:
         advice.setdefault((method["suits"], method["reason"]), []).append(name)
     rows = [[", ".join(names), "yes" if suits else "no", why] for (suits, why), names in advice.items()]
     _table("Methods", ["Method", "Suits", "Why"], rows, numbers=False)
-    if found["cautions"]:
+    if remarks := found["doubts"] + found["cautions"]:
         _heading("Before you train")
-        _lines(f"- {caution}" for caution in found["cautions"])
+        _lines(line for remark in remarks for line in f"- {remark}".split("\n"))
+
+
+def show_items(corpus: Corpus) -> None:
+    """Two training items as a model sees them, with their votes. On a terminal only: logs hold no text."""
+    if not sys.stderr.isatty():
+        return
+    split, labels = corpus.train, corpus.labels
+    messages.print("Two items, as a model will see them:", style="bold")
+    for row in sorted({0, len(split) // 2}):
+        names = corpus.text_columns or field_columns(corpus.field_count)
+        lines = [("id", split.ids[row])]
+        if corpus.has_texts:
+            lines += zip(names, (field[row] for field in split.texts.fields), strict=True)
+        counts = zip(labels.classes, labels.by_class(split.counts[row]), strict=True)
+        lines.append(
+            ("votes", ", ".join(f"{count} × {name}" for name, count in counts if count) or "no class")
+        )
+        for machine, answers in split.texts.machines.items():
+            chosen = compress(labels.classes, labels.harden(answers[row, :-1]))
+            lines.append((machine, "no usable answer" if answers[row, -1] else ", ".join(chosen)))
+        for name, value in lines:
+            text = " ".join(value.split())
+            if len(text) > 2 * _SHOWN_END:
+                text = f"{text[:_SHOWN_END]} … {text[-_SHOWN_END:]}"
+            messages.print(printable(f"  {name}: {text}"))
+        messages.print()
 
 
 def _heading(title: str) -> None:
@@ -72,9 +102,13 @@ def _overview(found: Audit) -> None:
             f"Krippendorff's alpha: {alpha}",
             f"Items with disagreement: {found['items_with_disagreement'] / found['items']:.1%}",
             f"Votes per item: {spread(found['votes_per_item'])}",
-            f"Words per {'pair of texts' if found['paired'] else 'text'}: {spread(found['words'])}",
+            f"Words per item: {spread(found['words'])}" if found["fields"] else "No texts",
         ]
     )
+    if found["machines"]:
+        _lines(
+            [f"Machines: {listing(found['machines'])}; {found['items_without_votes']:,} items have no vote"]
+        )
     if found["annotators"]:
         missing = found["annotators_missing_from_a_split"]
         _lines([f"Annotators missing from some split: {missing:,} ({missing / found['annotators']:.1%})"])

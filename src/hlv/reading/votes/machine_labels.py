@@ -1,0 +1,190 @@
+"""Machines among the annotators, in columns of their own, or in `data.machine_file`."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hlv.core.errors import InputError, suggest
+from hlv.core.labels import LabelSpace
+from hlv.reading.cells import STRINGS, key
+from hlv.reading.codes import distinct
+from hlv.reading.columns import ID, holds, read_ids, usual, words
+from hlv.reading.files import read_table
+from hlv.reading.machines import PREFIX, Answers, columns_of, holds_probabilities, read_answers
+from hlv.reading.nested import parents, unnest
+from hlv.reading.options import TableOptions, as_list
+from hlv.reading.remarks import doubt, note
+from hlv.reading.sources import join_items
+from hlv.reading.tables import CellTable, name_key, shown
+from hlv.reading.votes.plan import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class MachineCells:
+    """A machine's answers as they are written, and for each the row of the votes' table that it is about."""
+
+    table: CellTable
+    columns: list[str]
+    rows: np.ndarray
+
+
+def machines_in_table(
+    table: CellTable, plan: Plan, votes: pd.DataFrame, options: TableOptions
+) -> tuple[dict[str, MachineCells], pd.DataFrame]:
+    """The machines that the table of votes holds, and the votes without theirs."""
+    found = {name: MachineCells(table, own, np.arange(len(table))) for name, own in plan.machines.items()}
+    named = [name for name in as_list(options.machines) if name not in found]
+    if not named or "annotator" not in votes:
+        return found, votes
+    spelt = {name_key(who): who for who in votes["annotator"].dropna().unique()}
+    for name in named:
+        if name_key(name) in spelt:
+            is_own = (votes["annotator"] == spelt[name_key(name)]).to_numpy()
+            own, votes = votes[is_own], votes[~is_own]
+            rows = own["row"].to_numpy()
+            cells = pd.DataFrame({name: own["cell"].array}, table.frame.index[rows])
+            found[name] = MachineCells(table.holding(cells), [name], rows)
+    return found, votes
+
+
+def join_machine_file(
+    table: CellTable, plan: Plan, options: TableOptions
+) -> tuple[CellTable, CellTable, np.ndarray]:
+    """The table with a row for each item that only the machines' file has; that file without its ids; and
+    for each of its rows, a row of the table about the same item."""
+    other = unnest(read_table(Path(str(options.machine_file)), options.encoding))
+    ours = plan.id or plan.text
+    theirs = [other.find(column) or "" for column in ours]
+    if not all(theirs):
+        theirs = usual(other.columns, ID)[:1] if len(plan.id) == 1 else []
+    if not theirs:
+        raise InputError(
+            f"{other.name} ({shown(other.columns)}) is joined to the votes on {shown(ours)}, which it lacks. "
+            "Add that to it, or name a column that both have in data.id."
+        )
+    known, given = (
+        pd.MultiIndex.from_arrays([read_ids(one, column).array for column in columns])
+        for one, columns in ((table, ours), (other, theirs))
+    )
+    is_new = ~given.isin(known) & ~given.duplicated()
+    if not given.isin(known).any():
+        raise InputError(
+            f"No {shown(theirs)} of {other.name} is a {shown(ours)} of {table.name}, so no item has both a "
+            "vote and a machine's label, and nothing can be said of the machines. Check data.id."
+        )
+    if is_new.any():
+        table = _with_items(table, plan, other, dict(zip(ours, theirs, strict=True)), is_new, options)
+        known = known.append(given[is_new])
+    first = np.flatnonzero(~known.duplicated())
+    rows = first[known[first].get_indexer(given)]
+    about_items = {*theirs, *(other.find(column) for column in plan.item_columns)}
+    return table, other.holding(other.frame[[c for c in other.columns if c not in about_items]]), rows
+
+
+def _with_items(
+    table: CellTable,
+    plan: Plan,
+    other: CellTable,
+    keys: dict[str, str],
+    rows: np.ndarray,
+    options: TableOptions,
+) -> CellTable:
+    """The table, then these rows of the machines' file, with what that or `item_file` says of them."""
+    names = {column: found for column in plan.item_columns if (found := other.find(column))} | keys
+    cells = pd.DataFrame({column: other.frame[name][rows] for column, name in names.items()})
+    extra = join_items(other.holding(cells), options, required=False).frame
+    frame = pd.concat([table.frame, extra[[c for c in extra if c in table.frame]]])
+    return table.holding(frame.fillna("").astype(STRINGS))
+
+
+def machines_in_file(
+    other: CellTable, rows: np.ndarray, plan: Plan, labels: LabelSpace, options: TableOptions
+) -> dict[str, MachineCells]:
+    """Those that `data.machines` names, or else all. A file has a column, or a row, for each."""
+    named, who = as_list(options.machines), None
+    for column in other.columns:
+        values = words(other, column)
+        if len(plan.label) == 1 and key(plan.label[0]) in values and len(values) > 1:
+            is_asked = (other[column].str.casefold() == plan.label[0].casefold()).to_numpy()
+            note(f"{other.name}: only the rows whose {column} is {plan.label[0]} are read.")
+            other, rows = other.holding(other.frame[is_asked].drop(columns=column)), rows[is_asked]
+            break
+    answers = _answer_columns(other, labels, options)
+    if distinct(rows) < len(rows):
+        taken = {column for columns in answers.values() for column in columns}
+        apart = [c for c in other.columns if c not in taken and distinct(rows, other[c]) > distinct(rows)]
+        who = min(apart, key=lambda column: distinct(other[column]), default=None)
+    if who is None or distinct(other[who]) > len(rows) / 2:
+        answers = {name: own for name in named if (own := columns_of(other, name))} if named else answers
+        found = {name: MachineCells(other, own, rows) for name, own in answers.items()}
+    else:
+        columns, found = max(answers.values(), key=len, default=[]), {}
+        wanted = {name_key(name): name for name in named}
+        for name in other[who].unique() if columns else ():
+            if name and (not named or name_key(name) in wanted):
+                own = (other[who] == name).to_numpy()
+                cells = MachineCells(other.holding(other.frame[own]), columns, rows[own])
+                found[wanted.get(name_key(name), name)] = cells
+    if not found and not named:
+        raise InputError(
+            f"No column of {other.name} ({shown(other.columns)}) holds the votes' classes "
+            f"({shown(labels.classes)}). Name it in data.machines, and rename labels with data.label_map."
+        )
+    return found
+
+
+def _answer_columns(table: CellTable, labels: LabelSpace, options: TableOptions) -> dict[str, list[str]]:
+    """The columns in which most cells are answers, and the sets of columns with a probability per class."""
+    opened, found, shares = parents(table), {}, {}
+    for column in table.columns:
+        if column.rpartition(".")[0] in found or (column in opened and holds(table, column, list)):
+            continue
+        if holds_probabilities(table, column) and len(words(table, column) - {"0", "1"}) > 1:
+            names = "|".join(re.escape(name) for name in sorted(labels.classes, key=len, reverse=True))
+            stem = re.sub(rf"(?i)[\W_]*({names})([\W_]*(prob\w*|score|p))?$", "", column) or "machine"
+            shares.setdefault(stem, []).append(column)
+        elif (answers := _tried(table, [column], labels, options)) and answers > 0.5:
+            found[column.removeprefix(PREFIX)] = [column]
+    return found | {name: own for name, own in shares.items() if _tried(table, own, labels, options) > 0.5}
+
+
+def _tried(table: CellTable, columns: list[str], labels: LabelSpace, options: TableOptions) -> float:
+    """The share of the filled cells that are usable answers."""
+    try:
+        answers = read_answers(table.holding(table.frame.head(2000)), columns, labels, options.label_map)
+    except InputError:
+        return 0
+    return float((1 - answers.values[:, -1]).sum() / max((~answers.blank).sum(), 1))
+
+
+def by_item(
+    machines: dict[str, MachineCells], item_of_row: np.ndarray, labels: LabelSpace, options: TableOptions
+) -> dict[str, Answers]:
+    """Each machine's answer on each item: its last, if it gave several."""
+    found = {}
+    for name, cells in sorted(machines.items()):
+        answers = read_answers(cells.table, cells.columns, labels, options.label_map)
+        item, given = item_of_row[cells.rows][~answers.blank], answers.values[~answers.blank]
+        values, blank = (
+            np.zeros((item_of_row.max() + 1, given.shape[1])),
+            np.ones(item_of_row.max() + 1, bool),
+        )
+        values[:, -1] = 1
+        values[item], blank[item] = given, False
+        if changed := distinct(item[(values[item] != given).any(axis=1)]):
+            doubt(f"The machine {name} gives different answers on {changed:,} × item. The last is kept.")
+        found[name] = Answers(values, blank)
+    return found
+
+
+def refuse_unknown(found: dict[str, MachineCells], candidates: list[str], options: TableOptions) -> None:
+    for name in as_list(options.machines):
+        if name not in found:
+            where = "the votes or data.machine_file" if options.machine_file else "the votes"
+            raise InputError(
+                f"data.machines: {name!r} is no annotator or column of {where}, so nothing can be said of "
+                f"it. {suggest(name, dict.fromkeys(candidates))}"
+            )
