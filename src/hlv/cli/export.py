@@ -14,7 +14,7 @@ def main(argv: Sequence[str]) -> None:
     )
     parser.add_argument("run", type=Path, help="a run folder")
     parser.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="a folder that does not exist yet"
+        "--out", type=Path, required=True, metavar="DIR", help="a new folder, or an empty one"
     )
     parser.add_argument("--policy", type=Path, help="a file from `hlv decide`; adds a `decision` column")
     parser.add_argument(

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hlv.core.console import note
-from hlv.core.errors import InputError
 
 
 def main(argv: Sequence[str]) -> None:
@@ -15,9 +14,13 @@ def main(argv: Sequence[str]) -> None:
         "file", type=Path, help="a table (CSV, JSONL, xlsx, ...), or a .txt with a text per line"
     )
     parser.add_argument(
-        "--out", type=Path, help="a .csv, .tsv, .jsonl, .parquet or .xlsx; default: CSV on stdout"
+        "--out",
+        type=Path,
+        help="a new .csv, .tsv, .jsonl, .parquet or .xlsx, or earlier predictions; default: CSV on stdout",
     )
-    parser.add_argument("--text", nargs="+", metavar="COLUMN", help="the column of texts, or two for pairs")
+    parser.add_argument(
+        "--text", nargs="+", metavar="COLUMN", help="the column of each text; default: as in training"
+    )
     parser.add_argument("--id", metavar="COLUMN", help="the column of ids")
     parser.add_argument("--policy", type=Path, help="a file from `hlv decide`; adds a `decision` column")
     add_import(parser)
@@ -32,15 +35,12 @@ def main(argv: Sequence[str]) -> None:
     )
     args = parser.parse_args(argv)
     jury = args.jury if args.group is None else {args.group: 1.0}
-    for given, what in (args.file, "the texts to label"), (args.votes, "the person's votes"):
-        if args.out and given and args.out.resolve() == given.resolve():
-            raise InputError(f"--out would replace {given}, {what}. Choose another name.")
 
-    from hlv.reading.output import check_destination, write_table
+    from hlv.jobs.predict import check_output, label
+    from hlv.reading.output import write_table
 
-    check_destination(args.out)
-    from hlv.jobs.predict import label
-
+    if args.out:
+        check_output(args.run, args.out, {"the texts to label": args.file, "the person's votes": args.votes})
     import_own(args.module)
     table = label(
         args.run,

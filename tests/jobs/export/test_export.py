@@ -131,6 +131,7 @@ def test_the_card_tells_of_the_model_and_names_no_annotator(shipped):
     [
         (b"red red\nblue\n", "with --text"),
         (b"id,text\n1,red, red\n", "row 2 has 3 cells"),
+        (b"id;text\n1;red; red\n", "holds ';'"),
         (b"text\n\xe9t\xe9\n", "UTF-8"),
         (b"", "a row of column names"),
     ],

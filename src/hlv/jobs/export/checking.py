@@ -1,13 +1,14 @@
 """Running an export as its user will, and comparing it with the run."""
 
-import csv
 import json
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,34 +41,56 @@ class Output:
     seconds: float
 
 
-def probes(paired: bool, export: Path) -> Texts:
-    """Synthetic texts, as a run holds none: odd ones, and ones from a word to beyond most models' limit."""
+def probes(settings: Mapping[str, Any], export: Path) -> Texts:
+    """Synthetic items, as a run holds none: odd texts, and ones from a word to beyond most models' limit."""
     rng, words = np.random.default_rng(0), " ".join(_SENTENCES[:3]).split()
-    for path in sorted(export.glob("*/vocabulary.json")):  # a linear model ignores all other words
+    for path in sorted(export.rglob("vocabulary.json")):  # a linear model ignores all other words
         terms = json.loads(path.read_bytes())
         words += [terms[i] for i in rng.permutation(len(terms))[:500]]
     lengths = [*range(1, 13), 20, 21, 40, 90, 600]
     texts = [tidy(text) for text in (*_SENTENCES, *(" ".join(rng.choice(words, n)) for n in lengths))]
-    return Texts(texts, texts[3:] + texts[:3]) if paired else Texts(texts)
+    shifts = [3 * field % len(texts) for field in range(settings["fields"] or 1)]
+    machines = {name: _synthetic_answers(settings, len(texts), rng) for name in settings["machines"]}
+    return Texts(*(texts[shift:] + texts[:shift] for shift in shifts), machines=machines)
 
 
-def run_export(folder: Path, texts: Texts, classes: int, decides: bool) -> Output:
-    """In a process of its own, from a file to a file."""
+def _synthetic_answers(settings: Mapping[str, Any], items: int, rng: np.random.Generator) -> np.ndarray:
+    """A machine's, [N, K + 1]: in turn a label, probabilities, and no usable answer."""
+    classes = len(settings["classes"])
+    answers = np.zeros((items, classes + 1))
+    answers[np.arange(0, items, 3), rng.integers(classes, size=len(answers[::3]))] = 1
+    answers[1::3, :classes] = rng.dirichlet(np.ones(classes), len(answers[1::3]))
+    answers[2::3, classes] = 1
+    return answers
+
+
+def _as_table(texts: Texts, classes: list[str]) -> pd.DataFrame:
+    columns: dict[str, Any] = {"id": range(len(texts)), **texts.columns()}
+    for machine, answers in texts.machines.items():
+        for k, name in enumerate(classes):
+            columns[f"{machine}.{name}"] = np.where(answers[:, -1] == 1, np.nan, answers[:, k])
+    return pd.DataFrame(columns)
+
+
+def run_export(folder: Path, settings: Mapping[str, Any], texts: Texts) -> Output:
+    """In a process of its own, from a file to a file. `settings` is the export's model.json."""
+    classes, decides = len(settings["classes"]), bool(settings["policy"])
     with tempfile.TemporaryDirectory() as scratch:
         source, target = Path(scratch, "in.csv"), Path(scratch, "out.csv")
-        with source.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([["text", "pair"][: 1 + (texts.second is not None)], *texts.rows()])
+        _as_table(texts, settings["classes"]).to_csv(source, index=False)
+        command = [sys.executable, "-B", folder / "predict.py", source, target, "--text", *texts.columns()]
         started = time.perf_counter()
-        done = subprocess.run(
-            [sys.executable, "-B", folder / "predict.py", source, target], capture_output=True, text=True
-        )
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
         seconds = time.perf_counter() - started
         if done.returncode:
-            cause = (done.stderr.strip().splitlines() or [f"status {done.returncode}"])[-1][:300]
-            raise HlvError(f"The export does not run ({cause}), so none was written.")
+            raise HlvError(f"The export does not run ({cause_of_failure(done)}), so none was written.")
         table = pd.read_csv(target, dtype=str, keep_default_na=False).to_numpy()
     decisions = np.array([unescape(cell) for cell in table[:, -1]]) if decides else None
     return Output(table[:, : -1 if decides else None][:, -classes:].astype(float), decisions, seconds)
+
+
+def cause_of_failure(process: subprocess.CompletedProcess[str]) -> str:
+    return (process.stderr.strip().splitlines() or [f"status {process.returncode}"])[-1][:300]
 
 
 def difference(output: Output, expected: np.ndarray, policy: Policy | None) -> float:

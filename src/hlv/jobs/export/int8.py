@@ -1,5 +1,8 @@
 """An export's encoders in 8 bits, and what that costs on the run's own texts."""
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -9,29 +12,28 @@ from hlv.config.run_data import read_again
 from hlv.core.console import warn
 from hlv.core.errors import HlvError
 from hlv.core.votes import Texts
-from hlv.jobs.export.checking import run_export
+from hlv.jobs.export.checking import cause_of_failure, run_export
+from hlv.models.exporting import quantising
 from hlv.report.prose.card import Loss
 from hlv.runs.folder import Run
 from hlv.scores.soft import SCORES, Items
 
 _MOST = 1000  # texts on which the loss is measured
+_NOTABLE_ERROR = 0.25  # in one probability
+_BROKEN_MEAN_ERROR = 0.15  # in each text's most changed probability; rounding alone gives about 0.03
 
 
 def shrink(folder: Path, settings: dict[str, Any], run: Run, probes: Texts) -> Loss:
     """Quantise in place. The loss is measured on test items, or on the probes if the data is gone."""
-    from hlv.models.exporting.graphs import quantise
-
     try:
         texts, gold = _test_items(run)
     except HlvError as error:
         warn(f"The loss from int8 is measured on synthetic texts only, as the data is not at hand. {error}")
         texts, gold = probes, None
-    shape = len(run.labels.classes), bool(settings["policy"])
-    size, full = _bytes(folder), run_export(folder, texts, *shape)
-    for member in settings["members"]:
-        if member["kind"] == "encoder":
-            quantise(folder / member["folder"] / "model.onnx")
-    small = run_export(folder, texts, *shape)
+    size, full = _bytes(folder), run_export(folder, settings, texts)
+    for path in folder.rglob("model.onnx"):
+        _quantise(path)
+    small = run_export(folder, settings, texts)
 
     brier = None
     if gold is not None and not run.record.get("folds"):  # with folds, the model has trained on every item
@@ -40,6 +42,7 @@ def shrink(folder: Path, settings: dict[str, Any], run: Run, probes: Texts) -> L
         )
         brier = before, after
     differences = np.abs(full.probabilities - small.probabilities)
+    _check_error(differences)
     answers = (run.labels.harden(output.probabilities) for output in (full, small))
     return Loss(
         texts=len(texts),
@@ -52,6 +55,26 @@ def shrink(folder: Path, settings: dict[str, Any], run: Run, probes: Texts) -> L
         seconds=(full.seconds, small.seconds),
         bytes=(size, _bytes(folder)),
     )
+
+
+def _quantise(path: Path) -> None:
+    command = [sys.executable, "-P", quantising.__file__, str(path)]
+    environment = {"ORT_DISABLE_TELEMETRY": "1", **os.environ}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        raise HlvError(f"The encoder could not be quantised ({cause_of_failure(done)}). Leave out --int8.")
+
+
+def _check_error(differences: np.ndarray) -> None:
+    """`differences`, [N, K], are between the probabilities in int8 and in fp32."""
+    typical, largest = differences.max(axis=1).mean(), differences.max()
+    if not typical <= _BROKEN_MEAN_ERROR:
+        raise HlvError(
+            f"In int8 this model's probabilities move by {typical:.2f} on average, and by up to "
+            f"{largest:.2f}, so no export was written. Leave out --int8."
+        )
+    if largest > _NOTABLE_ERROR:
+        warn(f"In int8 one text's probability moves by {largest:.2f}. If that matters, leave out --int8.")
 
 
 def _test_items(run: Run) -> tuple[Texts, np.ndarray]:

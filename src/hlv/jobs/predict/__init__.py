@@ -1,32 +1,50 @@
-"""Labelling new texts with a run's saved model."""
+"""Labelling new texts with a run's saved model. It imports only what that model and that request need."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from hlv.analysis.policies.stored import COLUMN, Policy
-from hlv.core.console import note, warn
+from hlv.core.console import note
 from hlv.core.errors import InputError
-from hlv.core.hashing import text_id
 from hlv.core.votes import Texts
-from hlv.jobs.predict.newcomer import newcomer, view_of
+from hlv.jobs.predict.items import items_from, needs_of
 from hlv.models.base import Saved
-from hlv.models.hardware import memory_advice
 from hlv.models.predictor import Predictor
-from hlv.reading.cells import tidy
-from hlv.reading.texts import read_texts
+from hlv.reading.output import check_destination
+from hlv.runs.folder import Run
 from hlv.runs.one_run import open_run
 
-_SEAT = r"([^:]*:[^,]*|[^:]+),?"  # a group's name may hold a comma
+_SEAT = r"([^:]*:[^,]*|[^:]+),?"  # GROUP:WEIGHT, where a group's name may hold a comma
 
 
-@memory_advice("Close other programs, or label the texts on a machine with more.")
-def label(
-    folder: Path | str,
-    texts: Path | str | pd.DataFrame | Sequence[str] | Sequence[tuple[str, str]],
+@contextmanager
+def _memory_advice() -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError):
+        from hlv.models.hardware import memory_advice  # only now, as it imports torch
+
+        with memory_advice("Close other programs, or label the texts on a machine with more."):
+            raise
+
+
+@_memory_advice()
+def label(folder: Path | str, texts: Any, **options: Any) -> pd.DataFrame:
+    """Load a run's model, and give what `label_with` does."""
+    run = open_run(folder)
+    return label_with(run, Predictor.load(Saved.of(run)), texts, **options)
+
+
+@_memory_advice()
+def label_with(
+    run: Run,
+    predictor: Predictor,
+    texts: Path | str | pd.DataFrame | Sequence[str] | Sequence[tuple[str, ...]],
     *,
     text: str | Sequence[str] | None = None,
     id: str | None = None,
@@ -36,83 +54,86 @@ def label(
     votes: Path | str | pd.DataFrame | None = None,
     traits: str | Mapping[str, object] | None = None,
 ) -> pd.DataFrame:
-    """A row per text: its `id`, the `text`, and a column of probabilities per class.
+    """A row for each item: its `id`, its texts, and a column of probabilities for each class.
 
     `text` and `id` may name a table's columns. With a model of annotators, `annotator` gives one's view,
     and `jury` that of annotator groups with these weights. `votes` and `traits` describe a new person.
     A `policy` adds a `decision` column.
     """
-    run = open_run(folder)
-    chosen = None if policy is None else Policy.read(policy, run)
-    is_new = votes is not None or traits is not None
-    if (views := is_new + (annotator is not None) + (jury is not None)) > 1:
+    is_new_person = votes is not None or traits is not None
+    views = [is_new_person, annotator is not None, jury is not None].count(True)
+    if views > 1:
         raise InputError("Ask for one view: an annotator's, a jury's, or a new person's by votes and traits.")
-    if chosen and views:
-        raise InputError(
-            "A policy's promise is for the crowd's view. Leave out the annotator, group, jury or person."
-        )
-    predictor = Predictor.load(Saved.of(run))
-    columns = [text] if isinstance(text, str) else text
-    person = newcomer(predictor, votes, traits, columns) if is_new else None
-    if isinstance(texts, Path | str | pd.DataFrame):
-        source = Path(texts) if isinstance(texts, str) else texts
-        ids, read = read_texts(source, columns, id, predictor.paired)
-    elif text or id:
-        raise InputError("`text` and `id` name the columns of a table. A list of texts has none.")
-    else:
-        ids, read = _from_memory(texts, predictor.paired)
+    if policy is not None:
+        from hlv.analysis.policies.stored import COLUMN, Policy  # slow to import
 
-    if person:
-        probabilities = view_of(person, predictor, read)
+        checked_policy = Policy.read(policy, run)
+        if views:
+            raise InputError(
+                "A policy's promise is for the crowd's view. Leave out the annotator, group, jury or person."
+            )
+    columns, needs = [text] if isinstance(text, str) else text, needs_of(run, predictor)
+    ids, items = items_from(texts, needs, columns, id)
+
+    if is_new_person:
+        from hlv.jobs.predict.newcomer import newcomer, view_of
+
+        probabilities = view_of(newcomer(predictor, votes, traits, columns), predictor, items)
     elif annotator is not None:
-        weights = predictor.pool().annotator_weights(annotator)
-        if not weights @ predictor.pool().modelled:
-            why = "had too few training votes for a view of their own"
-            if run.config.get("data", {}).get("unseen_annotators"):
-                why = f"was kept out by data.unseen_annotators, or {why}"
-            note(f"This annotator {why}, so this is the crowd's view.")
-        probabilities = predictor.predict_jury(read, weights)
+        probabilities = _annotators_view(run, predictor, items, annotator)
     elif jury is not None:
-        probabilities = predictor.predict_jury(read, predictor.pool().group_weights(_seats(jury)))
+        probabilities = predictor.predict_jury(items, predictor.pool().group_weights(_seats(jury)))
     else:
-        probabilities, _ = predictor.predict(read)
+        probabilities, _ = predictor.predict(items)
     if run.record["synthetic"]:
         note("This model was trained on synthetic data.")
 
-    known = {"id": ids, **read.columns()}
-    items = pd.DataFrame({name: values for name, values in known.items() if name not in run.labels.classes})
-    table = pd.concat([items, pd.DataFrame(probabilities, columns=list(run.labels.classes))], axis=1)
-    if chosen:
-        table[COLUMN] = chosen.decide(probabilities)
-    return table
+    has_texts = needs.fields or any(items.first)
+    described = {"id": ids, **(items.columns() if has_texts else {})}
+    classes = run.labels.classes
+    table = {name: cells for name, cells in described.items() if name not in classes}
+    table |= dict(zip(classes, probabilities.T, strict=True))
+    if policy is not None:
+        table[COLUMN] = checked_policy.decide(probabilities)
+    return pd.DataFrame(table)
 
 
-def _from_memory(texts: Sequence[str] | Sequence[tuple[str, str]], paired: bool) -> tuple[list[str], Texts]:
-    rows = [tuple(row) if isinstance(row, tuple | list) else (row,) for row in texts]
-    if not rows:
-        raise InputError("The list of texts is empty.")
-    for at, row in enumerate(rows):
-        if len(row) != 1 + paired or not all(isinstance(part, str) for part in row):
-            wanted = "pairs of texts" if paired else "texts"
-            raise InputError(f"This model takes a list of {wanted}, and texts[{at}] is not one.")
-    rows = [tuple(map(tidy, row)) for row in rows]
-    if blank := [at for at, row in enumerate(rows) if not row[0]]:
-        warn(f"{len(blank):,} × blank text, first in texts[{blank[0]}]. Each is labelled as is.")
-    return [text_id(*row) for row in rows], Texts(*map(list, zip(*rows, strict=True)))
+def check_output(folder: Path, out: Path, inputs: Mapping[str, Path | None]) -> None:
+    """Refuse an `--out` that would destroy something. `inputs` are the command's files, by what they hold."""
+    run = open_run(folder)
+    data = run.config.get("data", {})
+    sources = {key: data.get(key) for key in ("path", "item_file", "annotator_file", "machine_file")}
+    trained_on = {
+        f"the run's data.{key}": Path(file) for key, file in sources.items() if isinstance(file, str)
+    }
+    for what, file in {**inputs, **trained_on}.items():
+        if file and file.expanduser().resolve() == out.expanduser().resolve():
+            raise InputError(f"--out would replace {out}, {what}. Choose another name.")
+    check_destination(out, run.labels.classes)
+
+
+def _annotators_view(run: Run, predictor: Predictor, items: Texts, annotator: str) -> np.ndarray:
+    pool = predictor.pool()
+    weights = pool.annotator_weights(annotator)
+    if not weights @ pool.modelled:
+        why = "had too few training votes for a view of their own"
+        if run.config.get("data", {}).get("unseen_annotators"):
+            why = f"was kept out by data.unseen_annotators, or {why}"
+        note(f"This annotator {why}, so this is the crowd's view.")
+    return predictor.predict_jury(items, weights)
 
 
 def _seats(jury: str | Mapping[str, float]) -> Mapping[str, float]:
-    """From a mapping, a group's name, or `GROUP:WEIGHT,...`."""
+    """Each group's weight, from a mapping, one group's name, or `GROUP:WEIGHT,...`."""
+    if isinstance(jury, str) and ":" not in jury:
+        return {jury: 1.0}
     try:
-        if isinstance(jury, str) and ":" not in jury:
-            return {jury: 1.0}
-        listed = (
-            [seat.rpartition(":")[::2] for seat in re.findall(_SEAT, jury.strip("{} "))]
-            if isinstance(jury, str)
-            else None
-        )
-        seats = {str(group).strip(): float(weight) for group, weight in listed or dict(jury).items()}  # type: ignore[arg-type]
-        if len(seats) == len(listed or jury):
+        if isinstance(jury, str):
+            given: list[Any] = [seat.rpartition(":")[::2] for seat in re.findall(_SEAT, jury.strip("{} "))]
+        else:
+            given = list(dict(jury).items())
+        seats = {str(group).strip(): float(weight) for group, weight in given}
+        if len(seats) == len(given):
             return seats
     except (TypeError, ValueError):
         pass

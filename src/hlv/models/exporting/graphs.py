@@ -1,8 +1,7 @@
 """A neural model, or its head alone, as an ONNX graph."""
 
-import logging
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +58,13 @@ def plain(transformer: Any) -> nn.Module:
     return transformer.get_encoder() if transformer.config.is_encoder_decoder else transformer
 
 
-def trace(module: nn.Module, example: Mapping[str, Tensor], axes: Mapping[int, str], path: Path) -> None:
+def trace(
+    module: nn.Module,
+    example: Mapping[str, Tensor],
+    axes: Mapping[int, str],
+    path: Path,
+    outputs: Sequence[str] = ("probabilities",),
+) -> None:
     """By the tracer, which is far faster than `torch.export`. The export's check answers its warnings."""
     scratch = path.parent / ".trace"  # a large model leaves a file for each weight
     scratch.mkdir(parents=True)
@@ -70,8 +75,8 @@ def trace(module: nn.Module, example: Mapping[str, Tensor], axes: Mapping[int, s
                 tuple(example.values()),
                 str(scratch / path.name),
                 input_names=list(example),
-                output_names=["probabilities"],
-                dynamic_axes={**dict.fromkeys(example, axes), "probabilities": {0: axes[0]}},
+                output_names=list(outputs),
+                dynamic_axes=dict.fromkeys(example, axes) | {name: {0: axes[0]} for name in outputs},
                 opset_version=18,
                 dynamo=False,
             )
@@ -84,20 +89,3 @@ def trace(module: nn.Module, example: Mapping[str, Tensor], axes: Mapping[int, s
     for file in scratch.iterdir():
         file.unlink()
     scratch.rmdir()
-
-
-def quantise(path: Path) -> None:
-    """The encoder's matrices to int8, in place. The head is small, and would magnify its own rounding."""
-    from onnxruntime.quantization import quantize_dynamic
-
-    graph, weights = onnx.load(path), path.with_name(f"{path.name}.data")
-    large = weights.exists()
-    weights.unlink(missing_ok=True)
-    head = [node.name for node in graph.graph.node if node.name.startswith("/head/")]
-    logging.disable(logging.WARNING)  # it advises a step that is for static quantisation
-    try:
-        quantize_dynamic(
-            graph, path, ["MatMul"], per_channel=True, nodes_to_exclude=head, use_external_data_format=large
-        )
-    finally:
-        logging.disable(logging.NOTSET)

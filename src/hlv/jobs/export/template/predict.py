@@ -4,19 +4,32 @@ import argparse
 import csv
 import hashlib
 import json
+import os
 import re
 import sys
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from runtime import tables
 
 HERE = Path(__file__).resolve().parent
-TEXT = "text", "sentence|post|tweet|comment|message|content|review|body"
-ID = "(item|text)[ _]?id", "id|uu?id", "(post|tweet|comment|message|case)[ _]?id"
-FORMULA = re.compile(r"(?![+-](\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?%?\Z)'*\s*[=+\-@]")
+
+
+@contextmanager
+def without_telemetry() -> Iterator[None]:
+    """ONNX Runtime reports to its makers, unless this variable is set while it starts."""
+    is_ours = "ORT_DISABLE_TELEMETRY" not in os.environ
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    try:
+        yield
+    finally:
+        if is_ours:
+            os.environ.pop("ORT_DISABLE_TELEMETRY", None)
 
 
 class Model:
@@ -26,28 +39,45 @@ class Model:
         self.policy = json.loads((HERE / "policy.json").read_bytes()) if self.settings["policy"] else None
         if self.policy != self.settings["policy"]:
             raise ValueError("policy.json is not the policy that was exported with this model")
-        self.members = [
-            import_module(f"runtime.{member['kind']}").Member(HERE / member["folder"], member)
-            for member in self.settings["members"]
-        ]
+        with without_telemetry():
+            self.members = [
+                import_module(f"runtime.{member['kind']}").Member(HERE / member["folder"], member)
+                for member in self.settings["members"]
+            ]
 
     def tidy(self, text: str) -> str:
-        """As the training texts were."""
+        """The text without outer spaces, and with line ends and accents as the training texts had them."""
         text = re.sub("\r\n?", "\n", text.strip(self.settings["blanks"]))
         return unicodedata.normalize("NFC", text.replace("\xa0", " "))
 
-    def predict(self, texts: Sequence[str] | Sequence[tuple[str, ...]]) -> np.ndarray:
-        """A row for each text, or pair of texts, with a probability for each of `classes`."""
+    def predict(
+        self, texts: Sequence[str] | Sequence[tuple[str, ...]], answers: Mapping[str, Any] | None = None
+    ) -> np.ndarray:
+        """A row for each text, or tuple of texts, with a probability for each of `classes`.
+
+        If the model needs machines' answers, `answers` has a list under each machine's name, with an entry
+        for each text: a label, or a list with a probability for each class.
+        """
         rows = [tuple(map(self.tidy, [row] if isinstance(row, str) else row)) for row in texts]
-        if isinstance(texts, str) or any(len(row) != 1 + self.settings["paired"] for row in rows):
-            raise ValueError(f"this model takes a list of {'pairs' if self.settings['paired'] else 'texts'}")
+        fields = self.settings["fields"]
+        if isinstance(texts, str) or any(fields and len(row) != fields for row in rows):
+            raise ValueError(
+                f"this model takes a list of {f'{fields}-tuples of ' if fields > 1 else ''}texts"
+            )
         if not rows:
             return np.empty((0, len(self.classes)))
-        places = {row: place for place, row in enumerate(dict.fromkeys(rows))}
-        p = np.mean([member(list(places)) for member in self.members], axis=0)
+        machines = {}
+        if self.settings["machines"]:
+            machines = import_module("runtime.answers").as_arrays(answers or {}, len(rows), self.settings)
+        places = {row: place for place, row in enumerate(dict.fromkeys(rows))}  # equal texts are read once
+        each = [
+            member(rows, machines) if own.get("machines") else member(list(places))[[*map(places.get, rows)]]
+            for member, own in zip(self.members, self.settings["members"], strict=True)
+        ]
+        p = np.mean(each, axis=0)
         power = 1 / self.settings["temperature"]  # an ensemble's; its members hold their own
         total = p**power + (1 - p) ** power if self.settings["multilabel"] else (p**power).sum(1)[:, None]
-        return (p**power / total)[[places[row] for row in rows]]
+        return p**power / total
 
     def decide(self, p: np.ndarray) -> list[str]:
         """The policy's decision on each row of probabilities."""
@@ -67,68 +97,54 @@ class Model:
         return np.where(sure >= threshold, answers, "defer").tolist()
 
 
-def read(path: Path, text: list[str] | None, id: str | None, width: int) -> list[list[str]]:
-    """A row per text: its id, which may be blank, and its one or two texts."""
-    csv.field_size_limit(2**31 - 1)
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        header, *rows = [row for row in csv.reader(file, strict=True) if row] or [[]]
-    if not rows:
-        raise ValueError("it needs a row of column names, and then a row for each text")
-    id = id or next(iter(named(header, *ID)), None)
-    others = [name for name in header if name != id]
-    usual = named(others, *TEXT) if width == 1 else named(others, "text") + named(others, "pair")
-    # A lone column with an unusual name may be a text that has no header above it.
-    text = text or (usual if len(usual) == width or len(header) == 1 else others)
-    if len(text) != width or not {*text} <= {*header}:
-        raise ValueError(f"name {width} of its columns, {header}, with --text")
-    if id is not None and id not in header:
-        raise ValueError(f"--id {id} is not among its columns, {header}")
-    for number, row in enumerate(rows, 2):
-        if len(row) != len(header):
-            raise ValueError(f"row {number} has {len(row)} cells, not {len(header)}. Put texts in quotes")
-    print(f"The text is {' and '.join(text)}; the id is {id or 'its hash'}.", file=sys.stderr)
-    return [[row[header.index(name)] if name in header else "" for name in (id, *text)] for row in rows]
+def label(model: Model, table: tables.Table, text: list[str] | None, id: str | None) -> dict[str, Any]:
+    """The columns of the output, which are those of `hlv predict`. `text` and `id` may name the input's."""
+    id_column, text_columns = tables.choose_columns(list(table), model.settings, text, id)
+    count = len(next(iter(table.values())))
+    fields = [[*map(model.tidy, table[column])] for column in text_columns]
+    texts = list(zip(*fields, strict=True)) or [("",)] * count
+    if model.settings["fields"] and (blank := sum(not any(row) for row in texts)):
+        tables.say(f"Warning: {blank:,} × blank text. Each is labelled as is.")
+    if fields:
+        fallbacks = [hashlib.sha256("\0".join(row).encode()).hexdigest()[:16] for row in texts]
+    else:
+        fallbacks = [str(row) for row in range(1, count + 1)]
+    given = map(model.tidy, table[id_column]) if id_column else [""] * count
+    answers = None
+    if model.settings["machines"]:
+        answers = import_module("runtime.answers").in_table(table, model.settings)
+    p = model.predict(texts, answers)
 
-
-def named(header: list[str], *patterns: str) -> list[str]:
-    """The columns that match the first pattern that any does."""
-    matches = ([name for name in header if re.fullmatch(p, name.strip(), re.I)] for p in patterns)
-    return next(filter(None, matches), [])
+    columns = {"id": [own or fallback for own, fallback in zip(given, fallbacks, strict=True)]}
+    columns |= dict(zip(tables.field_columns(len(fields)), fields, strict=True))
+    columns = {name: cells for name, cells in columns.items() if name not in model.classes}
+    columns |= dict(zip(model.classes, p.T.tolist(), strict=True))
+    return columns | ({"decision": model.decide(p)} if model.policy else {})
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Label the texts of a CSV file in UTF-8.")
     parser.add_argument("input", type=Path, metavar="IN.csv")
-    parser.add_argument("output", type=Path, metavar="OUT.csv")
-    parser.add_argument("--text", nargs="+", metavar="COLUMN", help="default: text, and pair for pairs")
+    parser.add_argument("output", type=Path, metavar="OUT.csv", help="a new file, or earlier predictions")
+    parser.add_argument("--text", nargs="+", metavar="COLUMN", help="default: as in training, or else text")
     parser.add_argument("--id", metavar="COLUMN", help="default: id, or else a hash of the text")
     args = parser.parse_args()
-    if args.input.resolve() == args.output.resolve():
-        parser.error(f"{args.output} would replace the texts to label. Choose another name")
     try:
         model = Model()
     except Exception as error:  # each library has errors of its own
         parser.error(f"{HERE} is damaged, or its requirements are not installed: {error}")
     try:
-        given = read(args.input, args.text, args.id, 1 + model.settings["paired"])
-    except (OSError, ValueError, csv.Error) as error:
+        tables.check_destination(args.output, args.input, model.classes)
+        columns = label(model, tables.read(args.input), args.text, args.id)
+    except tables.Mistake as error:
+        parser.error(str(error))
+    except (OSError, UnicodeError, csv.Error) as error:
         parser.error(f"cannot read {args.input} as CSV in UTF-8: {error}")
-    texts = [tuple(map(model.tidy, row[1:])) for row in given]
-    hashes = (hashlib.sha256("\0".join(row).encode()).hexdigest()[:16] for row in texts)
-    ids = [model.tidy(row[0]) or digest for row, digest in zip(given, hashes, strict=True)]
-    p = model.predict(texts)
-    columns = {"id": ids, **dict(zip(["text", "pair"], zip(*texts, strict=True), strict=False))}
-    columns = {name: cells for name, cells in columns.items() if name not in model.classes}
-    columns |= dict(zip(model.classes, p.T.tolist(), strict=True))
-    columns |= {"decision": model.decide(p)} if model.policy else {}
-    args.output.parent.mkdir(parents=True, exist_ok=True)
-    with args.output.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows(
-            # With an apostrophe before it, a spreadsheet does not run a text as a formula.
-            [f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row]
-            for row in [list(columns), *zip(*columns.values(), strict=True)]
-        )
-    print(f"Wrote {len(texts):,} predictions to {args.output}", file=sys.stderr)
+    try:
+        rows = tables.write(columns, args.output)
+    except OSError as error:
+        sys.exit(f"Error: cannot write {args.output}: {error.strerror}. It is as it was.")
+    tables.say(f"Wrote {rows:,} predictions to {args.output}")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,80 @@
+"""All of an export but its card: the models' files, model.json, the code that runs them, and its needs."""
+
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from hlv.analysis.policies.stored import Policy
+from hlv.core import destinations
+from hlv.core.files import write_json, write_text
+from hlv.models import arabic, truncation
+from hlv.models.average import Average
+from hlv.models.predictor import Predictor
+from hlv.reading.cells import tidy
+from hlv.reading.texts import Needs
+
+Settings = dict[str, Any]  # what the export's `model.json` holds, or one member's part of it
+
+_TEMPLATE = Path(__file__).parent / "template"
+_SHARED_WITH_HLV = (arabic, destinations, truncation)  # modules that the runtime uses as hlv itself does
+
+
+def write_contents(predictor: Predictor, needs: Needs, policy: Policy | None, folder: Path) -> Settings:
+    """Returns what `model.json` holds."""
+    if isinstance(predictor.model, Average):
+        temperature, each = predictor.temperature, predictor.model.predictors()
+        members = [_write_member(one, folder / f"model-{number}") for number, one in enumerate(each)]
+    else:  # a single model is its own only member
+        temperature, members = 1.0, [_write_member(predictor, folder / "model")]
+    settings = {
+        "classes": predictor.labels.classes,
+        "multilabel": predictor.labels.multilabel,
+        "paired": predictor.paired,
+        "fields": needs.fields,
+        "text_columns": list(needs.text_columns),
+        "id_column": needs.id_column,
+        "machines": list(needs.machines),
+        "blanks": "".join(character for character in map(chr, range(2**16)) if not tidy(character)),
+        "temperature": temperature,
+        "members": members,
+        "policy": dict(policy.document) if policy else None,
+    }
+    if policy:
+        write_json(folder / "policy.json", settings["policy"])
+    write_json(folder / "model.json", settings)
+    _copy_code(folder)
+    _write_requirements(members, folder)
+    return settings
+
+
+def with_parts(members: Sequence[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
+    """The settings of each member, and of each part that it is made of, such as a stack's encoders."""
+    for member in members:
+        yield member
+        yield from with_parts(member.get("parts", []))
+
+
+def _write_member(predictor: Predictor, folder: Path) -> Settings:
+    folder.mkdir()
+    return {"folder": folder.name, **predictor.model.export(folder, predictor.temperature)}
+
+
+def _copy_code(folder: Path) -> None:
+    shutil.copyfile(_TEMPLATE / "predict.py", folder / "predict.py")
+    (folder / "runtime").mkdir()
+    shared = [Path(str(module.__file__)) for module in _SHARED_WITH_HLV]
+    for path in [*(_TEMPLATE / "runtime").glob("*.py"), *shared]:
+        shutil.copyfile(path, folder / "runtime" / path.name)
+
+
+def _write_requirements(members: list[Settings], folder: Path) -> None:
+    libraries = ["numpy"]
+    if any(folder.rglob("*.onnx")):
+        libraries += ["onnxruntime", "tokenizers"]
+    if any(part.get("kind") == "decoder" for part in with_parts(members)):
+        libraries += ["torch", "transformers", "peft"]
+    # The versions that the check runs on. A local part, as in torch's `+cpu`, is on no public index.
+    pins = (f"{name}=={metadata.version(name).partition('+')[0]}\n" for name in sorted(libraries))
+    write_text(folder / "requirements.txt", "".join(pins))
