@@ -220,7 +220,7 @@ def test_int8_is_measured_on_the_data_or_says_why_not(project, capsys, monkeypat
     project.write(tiny.votes_frame(seed=1))
     monkeypatch.setattr("hlv.models.exporting.graphs._ONE_FILE", 0)  # as for a model too large for one file
     card = (hlv.export(run, project.folder / "again", int8=True) / "README.md").read_text()
-    assert "has changed since the run" in capsys.readouterr().err and "went from" not in card
+    assert "on synthetic texts only" in capsys.readouterr().err and "went from" not in card
     assert (project.folder / "again/model/model.onnx.data").exists()
 
 
