@@ -1,8 +1,11 @@
 _target_: hlv.models.spec.ModelSpec
 name: ??? # any name on the Hugging Face hub, or a folder
 freeze: false # true encodes each text once and trains only the head
-pooling: first # the text's vector: its first token's, its last token's, or the mean
+pooling: first # the text's vector: first or last token, or mean; views (if frozen) joins several, of each field too
 max_tokens: ${oc.select:data.suggested.max_tokens,128} # longer texts are cut, and counted
+long: head # what a longer text keeps: head, tail, ends (half of each) or windows (the mean of up to 32)
+prompt: '' # goes before every text
+own_layers: false # true applies a sentence-transformers model's layers after the pooling
 normalise: null # arabert cleans Arabic text as AraBERT expects
 lora: null # see olmo.yaml
 base_dtype: float32 # of weights that do not train: float32 or bfloat16

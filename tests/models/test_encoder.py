@@ -262,10 +262,12 @@ def test_frozen_vectors_are_cached_by_text_and_settings_and_rebuilt_if_damaged(
     tiny_model, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("HLV_CACHE_DIR", str(tmp_path))
-    encoded, embed = [], Encoder.embed
+    encoded, embed = [], Encoder.embed_views
     expected = encoder_of(tiny_model).embed(Texts(TEXTS))
     monkeypatch.setattr(
-        Encoder, "embed", lambda self, texts: encoded.append(len(texts)) or embed(self, texts)
+        Encoder,
+        "embed_views",
+        lambda self, tokens, *more: encoded.append(len(tokens.cut)) or embed(self, tokens, *more),
     )
 
     def vectors(texts, *overrides):
@@ -279,10 +281,13 @@ def test_frozen_vectors_are_cached_by_text_and_settings_and_rebuilt_if_damaged(
     torch.testing.assert_close(vectors(TEXTS + TEXTS[::-1]), torch.cat([expected, expected.flip(0)]))
     vectors(TEXTS)
     assert encoded == [4, 2]
-    for shard in tmp_path.rglob("*.safetensors"):
-        shard.write_bytes(shard.read_bytes()[:-4] + b"oops")
-    torch.testing.assert_close(vectors(TEXTS), expected)
     vectors(TEXTS, "model.pooling=first")
+    assert encoded == [4, 2]
+    for shard in tmp_path.rglob("*.safetensors"):
+        content = shard.read_bytes()
+        shard.write_bytes(content[: len(content) // 2] + bytes(len(content) - len(content) // 2))
+    torch.testing.assert_close(vectors(TEXTS), expected)
+    vectors(TEXTS, "model.max_tokens=8")
     assert encoded == [4, 2, 6, 6]
 
 

@@ -1,10 +1,11 @@
 """What this machine can do: its device, its precision and its memory."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import psutil
 import torch
@@ -38,6 +39,12 @@ class Hardware:
         return cls(
             device, _has_native_bf16(device) if precision == "auto" else str(precision).startswith("bf16")
         )
+
+    @classmethod
+    def for_predicting(cls, trainer: Mapping[str, Any]) -> "Hardware":
+        """As the `trainer` settings had it in training, but with no need of a GPU."""
+        accelerator = "cpu" if trainer.get("accelerator") == "cpu" else "auto"
+        return cls.detect(accelerator, trainer.get("precision", "auto"))
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)

@@ -64,6 +64,8 @@ def optional_file(name: str, file: str, revision: str | None = None, fetch: bool
         return folder / file
     if Path(name).expanduser().is_dir() or (is_downloaded(name, revision) and not fetch):
         return None
+    if huggingface_hub.try_to_load_from_cache(name, file, revision=revision):  # it is known not to exist
+        return None
     with suppress(EntryNotFoundError):
         return Path(huggingface_hub.hf_hub_download(name, file, revision=revision))
     return None

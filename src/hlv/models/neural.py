@@ -11,7 +11,6 @@ import torch
 from safetensors.torch import load, save
 from torch import Tensor, nn
 
-from hlv.core.console import warn
 from hlv.core.errors import InputError
 from hlv.core.files import replacing
 from hlv.core.people import People
@@ -23,17 +22,17 @@ from hlv.models.fast.seen_embeddings import SeenRows
 from hlv.models.frozen import FrozenEncoder
 from hlv.models.hardware import Hardware
 from hlv.models.heads import AnnotatorHeads, Head, head_named, kind_of
-from hlv.models.pretrained import Pretrained
+from hlv.models.pretrained import Pretrained, quiet_libraries
 from hlv.models.spec import ModelSpec
 
 _ROWS = 1024  # at a time through the head, whose output grows with the number of annotators
 
 
 def make_encoder(
-    spec: ModelSpec, pretrained: Pretrained, hardware: Hardware, to_train: bool = False
+    spec: ModelSpec, pretrained: Pretrained, hardware: Hardware, fields: int, to_train: bool = False
 ) -> Encoder | FrozenEncoder:
     if spec.freeze:
-        return FrozenEncoder(spec, pretrained, hardware)
+        return FrozenEncoder(spec, pretrained, hardware, fields)
     return Encoder(spec, pretrained, hardware, to_train)
 
 
@@ -126,8 +125,10 @@ class NeuralModel(nn.Module, Model):
         if isinstance(encoder, Encoder) and encoder.spec.tunes_all:
             # In transformers' own format, which other tools can open.
             transformer: Any = encoder.transformer
-            transformer.save_pretrained(folder / "encoder")
-            encoder.pretrained.tokenizer.save_pretrained(folder / "encoder")
+            with quiet_libraries():
+                transformer.save_pretrained(folder / "encoder")
+                encoder.pretrained.tokenizer.save_pretrained(folder / "encoder")
+            encoder.own_layers.save(folder / "encoder", encoder.spec.pooling)
             tensors = {name: value for name, value in tensors.items() if name.startswith("head.")}
         with replacing(folder / "weights.safetensors") as partial:
             partial.write_bytes(save({name: value.cpu().contiguous() for name, value in tensors.items()}))
@@ -137,14 +138,13 @@ class NeuralModel(nn.Module, Model):
     @classmethod
     def load(cls, saved: Saved) -> Self:
         folder, description = saved.folder, saved.description
-        # As in training, but with no need of a GPU.
-        accelerator = "cpu" if saved.trainer.get("accelerator") == "cpu" else "auto"
-        hardware = Hardware.detect(accelerator, saved.trainer.get("precision", "auto"))
         kind = head_named(description["head"]["kind"])
         spec = pydantic.TypeAdapter(ModelSpec).validate_python(description["spec"])
-        encoder = make_encoder(spec, _base(folder, spec, Pretrained(**description["pretrained"])), hardware)
+        pretrained = _base(folder, spec, Pretrained(**description["pretrained"]))
+        fields = saved.document.get("fields", 1)  # only views need it, and older models have none
+        encoder = make_encoder(spec, pretrained, Hardware.for_predicting(saved.trainer), fields)
         if isinstance(encoder, FrozenEncoder):
-            encoder.caches = False  # new texts are seen once, and may be confidential
+            encoder.viewer.caches = False  # new texts are seen once, and may be confidential
         head = kind(encoder.width, saved.labels, **description["head"]["options"])
         model = cls(encoder, head)
         model.restore(
@@ -162,16 +162,7 @@ def _base(folder: Path, spec: ModelSpec, trained_on: Pretrained) -> Pretrained:
     """Where a saved model's transformer is: in its folder if that was fine-tuned, else where it was."""
     if spec.tunes_all:
         own = (folder / "encoder").resolve(strict=True)
-        if any(own.glob("*.bin")):
+        if any(own.rglob("*.bin")):
             raise InputError(f"{own} holds a pickle, which hlv never writes and does not open.")
         return Pretrained.find(str(own))
-    if not Path(trained_on.name).is_absolute():
-        return trained_on
-    if not Path(trained_on.name).is_dir():
-        raise InputError(
-            f"This run was trained on the model in {trained_on.name}, which is not on this machine. "
-            f"Put a copy there, or write its new place under `pretrained` in {folder / 'model.json'}."
-        )
-    if (found := Pretrained.find(trained_on.name)).revision != trained_on.revision:
-        warn(f"The files in {found.name} have changed since this model was trained on them.")
-    return found
+    return trained_on.found_again(folder)

@@ -1,10 +1,10 @@
 """Finding and loading a pretrained transformer, with LoRA if asked. Code from the hub is never run."""
 
 import logging
-import warnings
+import threading
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,16 +15,18 @@ from typing import Any
 import huggingface_hub
 import torch
 import transformers
-from huggingface_hub.errors import EntryNotFoundError
+from huggingface_hub.errors import EntryNotFoundError, GatedRepoError
 from safetensors import SafetensorError
-from torch import Tensor, nn
+from torch import nn
 
 from hlv.core.console import warn
 from hlv.core.errors import InputError
 from hlv.core.hashing import digest
-from hlv.models import resource_checks
+from hlv.models import adapting, hub, resource_checks
 from hlv.models.hardware import Hardware, memory_advice
 from hlv.models.spec import ModelSpec
+
+_one_at_a_time = threading.RLock()  # loading changes log levels and torch's defaults for the whole process
 
 
 @dataclass(frozen=True)
@@ -40,27 +42,58 @@ class Pretrained:
         folder = Path(name).expanduser()
         if folder.is_dir():
             return cls(str(folder.resolve()), _fingerprint(folder))
-        with _fetching(name):
-            cached = huggingface_hub.try_to_load_from_cache(name, "config.json")
-            path = cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(name, "config.json")
-        return cls(name, Path(path).parent.name)
+        with fetching(name):
+            cached = (
+                hub.local_folder(name) or Path(huggingface_hub.hf_hub_download(name, "config.json")).parent
+            )
+        return cls(name, cached.name)
 
-    def _load(self, kind: Any, **options: Any) -> Any:
-        with _fetching(self.name):
-            return kind.from_pretrained(self.name, revision=self.revision, trust_remote_code=False, **options)
+    def found_again(self, saved: Path) -> "Pretrained":
+        """The weights that the model in the folder `saved` was trained on, as they are on this machine."""
+        if not Path(self.name).is_absolute():
+            return self
+        if not Path(self.name).is_dir():
+            raise InputError(
+                f"This run was trained on the model in {self.name}, which is not on this machine. "
+                f"Put a copy there, or write its new place under `pretrained` in {saved / 'model.json'}."
+            )
+        if (found := Pretrained.find(self.name)).revision != self.revision:
+            warn(f"The files in {found.name} have changed since this model was trained on them.")
+        return found
+
+    def _load(self, kind: Any, local: bool, **options: Any) -> Any:
+        """Given a hub name, transformers asks the hub even for what is cached, and may wait for ever."""
+        with fetching(self.name):
+            folder = hub.local_folder(self.name, self.revision) if local else None
+            return kind.from_pretrained(
+                folder or self.name, revision=self.revision, trust_remote_code=False, **options
+            )
 
     @cached_property
     def config(self) -> Any:
         # A config.json can name code on the hub as an implementation.
-        return self._load(transformers.AutoConfig, attn_implementation=None, experts_implementation=None)
+        return self._load(
+            transformers.AutoConfig, True, attn_implementation=None, experts_implementation=None
+        )
 
     @cached_property
     def tokenizer(self) -> Any:
-        tokenizer = self._load(transformers.AutoTokenizer)
+        if (folder := hub.local_folder(self.name, self.revision)) and not Path(self.name).is_dir():
+            with suppress(InputError):  # the cache may hold other files of the model, but not these
+                if _has_vocabulary(folder, cached := self._load(transformers.AutoTokenizer, local=True)):
+                    return cached
+        tokenizer = self._load(transformers.AutoTokenizer, local=False)
         # Without its files, transformers builds a tokenizer that reads every word as unknown.
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise InputError(f"The model {self.name} has no tokenizer files. Save its tokenizer beside it.")
         return tokenizer
+
+    @property
+    def is_decoder(self) -> bool:
+        """BERT and its kin can be made to predict the next token too, but they are built to fill gaps."""
+        kind = type(self.config)
+        causal = kind in transformers.MODEL_FOR_CAUSAL_LM_MAPPING and not self.config.is_encoder_decoder
+        return causal and kind not in transformers.MODEL_FOR_MASKED_LM_MAPPING
 
     def load(self, spec: ModelSpec, hardware: Hardware, to_train: bool = False) -> nn.Module:
         """The transformer, on the device. Exactly the weights to train need gradients, and are float32."""
@@ -69,14 +102,17 @@ class Pretrained:
         # By default, transformers swaps some layers for code that it downloads.
         options = {"config": self.config, "dtype": dtype, "use_kernels": False, "output_loading_info": True}
         if spec.quantize:
-            options["quantization_config"] = _four_bits(hardware)
+            options["quantization_config"] = adapting.four_bits(hardware)
+        downloaded = hub.is_downloaded(self.name, self.revision)
         with memory_advice(
             f"{self.name} does not fit beside what else is running. {resource_checks.SMALLER}"
         ):
-            model, report = self._load(transformers.AutoModel, device_map=hardware.device, **options)
+            model, report = self._load(
+                transformers.AutoModel, downloaded, device_map=hardware.device, **options
+            )
         if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
             warn(f"{self.name} lacks {len(missing)} weights, such as {missing[0]}. They start at random.")
-        _choose_what_trains(model, spec)
+        adapting.choose_what_trains(model, spec)
         model.config.use_cache = False
         if spec.gradient_checkpointing and not spec.freeze:
             # The first is the newer name in transformers.
@@ -86,9 +122,9 @@ class Pretrained:
             # The re-entrant form gives LoRA no gradient, since the frozen embeddings' output needs none.
             enable({"use_reentrant": False})
         if spec.quantize:
-            _keep_differentiable(model)
+            adapting.keep_differentiable(model)
         if dtype != torch.float32 and not hardware.bf16:
-            _compute_in_float32(model)
+            adapting.compute_in_float32(model)
         return model
 
     def _check_use(self, spec: ModelSpec, dtype: torch.dtype, hardware: Hardware, to_train: bool) -> None:
@@ -98,10 +134,10 @@ class Pretrained:
                 f"{self.name} is quantised already. Name a model with ordinary weights; "
                 "model.quantize=4bit shrinks them as they load."
             )
-        with _fetching(self.name), torch.device("meta"):
+        with fetching(self.name), torch.device("meta"):
             empty = transformers.AutoModel.from_config(deepcopy(self.config), trust_remote_code=False)
         with torch.random.fork_rng(devices=[]):
-            _choose_what_trains(empty, spec)
+            adapting.choose_what_trains(empty, spec)
         causal = any(getattr(module, "is_causal", False) for module in empty.modules())
         if spec.pooling == "first" and causal and not self.config.is_encoder_decoder:
             raise InputError(
@@ -111,8 +147,15 @@ class Pretrained:
         if spec.gradient_checkpointing and not spec.freeze and not empty.supports_gradient_checkpointing:
             raise InputError(f"{self.name} cannot recompute. Set model.gradient_checkpointing=false.")
         resource_checks.check_memory(empty, spec, dtype, hardware, to_train)
-        with _fetching(self.name):
+        with fetching(self.name):
             resource_checks.check_disk(self.name, self.revision)
+
+
+def _has_vocabulary(folder: Path, tokenizer: Any) -> bool:
+    """Whether the folder has `tokenizer.json`, or all the older files that this kind of tokenizer reads."""
+    older = set(tokenizer.vocab_files_names.values()) - {"tokenizer.json"}
+    has_older = bool(older) and all((folder / file).exists() for file in older)
+    return has_older or (folder / "tokenizer.json").exists()
 
 
 def _fingerprint(folder: Path) -> str:
@@ -129,15 +172,17 @@ def _fingerprint(folder: Path) -> str:
 
 
 @contextmanager
-def _fetching(name: str) -> Iterator[None]:
-    transformers.logging.set_verbosity_error()
-    huggingface_hub.logging.set_verbosity_error()
-    logging.getLogger("bitsandbytes").setLevel(logging.ERROR)  # it asks for a kernel from the hub
-    transformers.logging.disable_progress_bar()
-    huggingface_hub.utils.enable_progress_bars()  # downloads keep theirs
+def fetching(name: str) -> Iterator[None]:
+    """Without other libraries' chatter, and with their errors in the user's terms."""
     try:
-        yield
+        with quiet_libraries():
+            yield
     except (OSError, ValueError, SafetensorError, UnpicklingError, EntryNotFoundError) as error:
+        if isinstance(error, GatedRepoError) or isinstance(error.__cause__, GatedRepoError):
+            raise InputError(
+                f"{name} is a gated model. Accept its licence at https://huggingface.co/{name}, "
+                "then log in with `hf auth login`, or set HF_TOKEN."
+            ) from error
         cause = (str(error).strip().splitlines() or [type(error).__name__])[0][:160]
         raise InputError(
             f"Could not fetch or read the model {name} ({cause}).\n"
@@ -146,71 +191,21 @@ def _fetching(name: str) -> Iterator[None]:
         ) from error
 
 
-def _four_bits(hardware: Hardware) -> Any:
-    """QLoRA's: NormalFloat4, with the scales quantised too."""
-    return transformers.BitsAndBytesConfig(
-        load_in_4bit=True,
-        bnb_4bit_quant_type="nf4",
-        bnb_4bit_use_double_quant=True,
-        bnb_4bit_compute_dtype=torch.bfloat16 if hardware.bf16 else torch.float32,
-        llm_int8_skip_modules=["pooler"],
-    )
-
-
-def _keep_differentiable(model: nn.Module) -> None:
-    """On some CPUs, the first evaluation would repack each layer for a kernel that passes no gradient."""
-    from bitsandbytes.nn import Linear4bit
-
-    for layer in model.modules():
-        if isinstance(layer, Linear4bit):
-            layer.support_avx512bf16_for_cpu = False
-
-
-def _choose_what_trains(model: Any, spec: ModelSpec) -> None:
-    if getattr(model, "pooler", None) is not None:
-        model.pooler = None
-    model.requires_grad_(spec.tunes_all)
-    if spec.lora and not spec.freeze:
-        _add_lora(model, spec)
-
-
-def _add_lora(model: nn.Module, spec: ModelSpec) -> None:
-    import peft  # takes a second or two
-
-    assert spec.lora
-    lora = spec.lora
-    targets = lora.targets if isinstance(lora.targets, str) else list(lora.targets)
-    config = peft.LoraConfig(
-        r=lora.rank, lora_alpha=lora.alpha, lora_dropout=lora.dropout, target_modules=targets
-    )
-    try:
-        with warnings.catch_warnings(action="ignore"):  # it reports adapting to GPT-2's transposed layers
-            peft.inject_adapter_in_model(config, model)
-    except ValueError as error:
-        raise InputError(f"model.lora.targets does not suit {spec.name}: {error}") from error
-    for parameter in model.parameters():
-        if parameter.requires_grad:
-            parameter.data = parameter.data.float()
-
-
-class _WidenedLinear(nn.Linear):
-    def __init__(self, narrow: nn.Linear) -> None:
-        super().__init__(narrow.in_features, narrow.out_features, device="meta")
-        self.weight, self.bias = narrow.weight, narrow.bias
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        bias = None if self.bias is None else self.bias.float()
-        return nn.functional.linear(inputs.float(), self.weight.float(), bias)
-
-
-def _compute_in_float32(model: nn.Module) -> None:
-    """Keep the large matrices in bfloat16, for memory, and widen each only while it is in use."""
-    for name, module in list(model.named_modules()):
-        if type(module) is nn.Linear and module.weight.dtype != torch.float32:
-            model.set_submodule(name, _WidenedLinear(module))
-        elif isinstance(module, nn.Embedding):
-            module.register_forward_hook(lambda _module, _inputs, output: output.float())
-        else:
-            for parameter in module.parameters(recurse=False):
-                if parameter.is_floating_point():  # 4-bit weights are bytes
-                    parameter.data = parameter.data.float()
+@contextmanager
+def quiet_libraries() -> Iterator[None]:
+    """Only errors are logged, and only downloads show a bar. The caller's own choices come back after."""
+    # bitsandbytes asks for a kernel from the hub.
+    loggers = [logging.getLogger(name) for name in ("transformers", "huggingface_hub", "bitsandbytes")]
+    with _one_at_a_time:
+        levels = [logger.level for logger in loggers]
+        for logger in loggers:
+            logger.setLevel(logging.ERROR)
+        hook = transformers.logging.set_tqdm_hook(
+            lambda bar, args, options: bar(*args, **options | {"disable": True})
+        )
+        try:
+            yield
+        finally:
+            transformers.logging.set_tqdm_hook(hook)
+            for logger, level in zip(loggers, levels, strict=True):
+                logger.setLevel(level)

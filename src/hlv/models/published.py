@@ -45,11 +45,12 @@ def _if_readable(name: str) -> Published:
 _asked_once = cache(_if_readable)
 
 
-def read_published(name: str, revision: str | None = None) -> Published:
+def read_published(name: str, revision: str | None = None, fetch: bool = False) -> Published:
+    """For a model that is downloaded already, the hub is asked for missing files only with `fetch`."""
     from hlv.models import hub  # slow to import, and presets do without it
 
     def read(file: str) -> Any:
-        path = hub.optional_file(name, file, revision)
+        path = hub.optional_file(name, file, revision, fetch)
         return json.loads(path.read_bytes()) if path else {}
 
     modules = [(module["type"].rpartition(".")[2], module["path"]) for module in read("modules.json")]

@@ -1,16 +1,13 @@
 """Whether a model will fit the device, the host and the disk, known before its weights are downloaded."""
 
-import json
 import shutil
-from contextlib import suppress
-from pathlib import Path
 
 import huggingface_hub
 import torch
-from huggingface_hub.errors import EntryNotFoundError
 from torch import nn
 
 from hlv.core.errors import InputError
+from hlv.models import hub
 from hlv.models.hardware import Hardware, host_memory
 from hlv.models.spec import FOUR_BITS, ModelSpec
 
@@ -53,7 +50,7 @@ def check_memory(
 
 def check_disk(name: str, revision: str) -> None:
     """Files are as large as their authors made them, often float32, whatever they are loaded as."""
-    if Path(name).is_dir() or not (needed := _still_to_download(name, revision)):
+    if not (needed := hub.download_bytes(name, revision)):
         return
     cache = huggingface_hub.constants.HF_HUB_CACHE
     if needed > (free := shutil.disk_usage(cache).free):
@@ -61,29 +58,6 @@ def check_disk(name: str, revision: str) -> None:
             f"{name} has {_gb(needed)} still to download, and {cache} has {_gb(free)} free. "
             f"Free some space, or set HF_HUB_CACHE to a folder on a larger disk. {SMALLER}"
         )
-
-
-def _still_to_download(name: str, revision: str) -> int:
-    """The bytes of the weights that transformers will fetch. With all in the cache, the hub is not asked."""
-
-    def cached(file: str) -> bool:
-        return isinstance(huggingface_hub.try_to_load_from_cache(name, file, revision=revision), str)
-
-    def size(file: str) -> int:
-        if cached(file):
-            return 0
-        return huggingface_hub.hf_hub_download(name, file, revision=revision, dry_run=True).file_size or 0
-
-    layouts = [
-        f"{file}{end}" for file in ("model.safetensors", "pytorch_model.bin") for end in ("", ".index.json")
-    ]
-    for file in [*filter(cached, layouts), *layouts]:
-        with suppress(EntryNotFoundError):
-            if not file.endswith(".json"):
-                return size(file)
-            index = Path(huggingface_hub.hf_hub_download(name, file, revision=revision)).read_bytes()
-            return sum(map(size, set(json.loads(index)["weight_map"].values())))
-    return 0  # loading will say what is missing
 
 
 def _gb(size: float) -> str:

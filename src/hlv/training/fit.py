@@ -20,6 +20,7 @@ from hlv.models.heap import reusing_memory
 from hlv.models.neural import NeuralModel, make_encoder
 from hlv.models.pretrained import Pretrained
 from hlv.models.spec import ModelSpec
+from hlv.models.tokens import token_limit
 from hlv.scores.fairness import Weighting
 from hlv.training.callbacks import Position, Progress, Stopwatch
 from hlv.training.checkpoints import Checkpoints, keep_outcome, kept_outcome
@@ -59,13 +60,20 @@ class Fit:
                     model, record = on_rank(rank, signals, logger, callbacks)
             finally:
                 self.data.trainer = None  # else the data would keep the model alive
+            record |= self._cut_texts(model)
             keep_outcome(self.scratch, model.learned(), record)
         return model, record
+
+    def _cut_texts(self, model: NeuralModel) -> dict[str, int]:
+        """How many items of all the splits lost tokens, and at which length."""
+        splits, limit = self.data.corpus.splits.values(), token_limit(self.spec, model.encoder.pretrained)
+        cut = sum(int(model.encoder.cut(split.texts).sum()) for split in splits if len(split))
+        return {"cut_texts": cut, "cut_at": limit}
 
     def _module(self, pretrained: Pretrained, hardware: Hardware, rank: Rank) -> VotesModule:
         corpus, seed = self.data.corpus, self.config["seed"]
         torch.manual_seed(seed)
-        encoder = make_encoder(self.spec, pretrained, hardware, to_train=True)
+        encoder = make_encoder(self.spec, pretrained, hardware, len(corpus.train.texts.fields), to_train=True)
         inputs: dict[str, Any] = {
             name: encoder.prepare(corpus.splits[name].texts)
             for name in ("train", "dev")

@@ -14,7 +14,7 @@ from hlv.core.errors import InputError
 from hlv.core.files import copy_folder
 from hlv.models.encoder import Encoder
 from hlv.models.neural import NeuralModel
-from hlv.models.tokens import before_pair, token_limit
+from hlv.models.tokens import token_limit, truncation_of
 
 Settings = dict[str, Any]  # what the member's runtime module reads
 
@@ -66,7 +66,7 @@ def _tokenizer(model: NeuralModel, folder: Path) -> Settings:
         "max_tokens": limit,
         "pad_id": tokenizer.pad_token_id or 0,
         "empty_id": tokenizer.eos_token_id or 0,
-        "before_pair": before_pair(pretrained),
+        "before_pair": truncation_of(spec, pretrained).separator,
         "normaliser": "arabic" if spec.normalise else None,
     }
 

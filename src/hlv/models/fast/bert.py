@@ -18,8 +18,13 @@ from hlv.models.fast.packing import Packed
 _ROWS = 64
 
 
-def run(model: Any, packed: Packed, wanted: Tensor | None, recompute: bool) -> Tensor:
-    """The last hidden states of one wanted token a sequence, [B, H], or of all."""
+def run(
+    model: Any, packed: Packed, wanted: Tensor | None, recompute: bool, inner: int | None
+) -> list[Tensor]:
+    """The last hidden states of one wanted token a sequence, [B, H], or of all.
+
+    With `inner`, the states of all tokens after that many layers follow them.
+    """
     hidden = model.embeddings(**packed.tokens)[0]  # [T, H]
     device = hidden.device.type
     dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float32
@@ -28,10 +33,13 @@ def run(model: Any, packed: Packed, wanted: Tensor | None, recompute: bool) -> T
     if hidden.is_cpu and dtype == torch.bfloat16:
         hidden = _filled(hidden, tokens + -tokens % _ROWS)
     layout, layers = Layout.of(packed, model.config.num_attention_heads), model.encoder.layer
-    for layer in layers:
+    kept = []
+    for depth, layer in enumerate(layers, start=1):
         arguments = layer, hidden, layout, wanted if layer is layers[-1] else None, dtype
         hidden = checkpoint(_layer, *arguments, use_reentrant=False) if recompute else _layer(*arguments)
-    return hidden[:tokens]
+        if depth == inner:
+            kept.append(hidden[:tokens])
+    return [hidden[:tokens], *kept]
 
 
 def _filled(rows: Tensor, count: int) -> Tensor:

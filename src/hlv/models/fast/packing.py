@@ -95,12 +95,6 @@ def install(model: Any) -> None:
         model.set_attn_implementation(_ATTENTION)
 
 
-def run_decoder(model: Any, packed: Packed, wanted: Tensor | None) -> Tensor:
-    """The last hidden states of the wanted tokens, [len(wanted), H], or of all."""
-    hidden = model(**packed.tokens, packed=packed).last_hidden_state[0]
-    return hidden if wanted is None else hidden[wanted]
-
-
 def _attention(
     _module: nn.Module,
     query: Tensor,
