@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import tiny
 
+import hlv
 from hlv.cli import main
 from hlv.jobs.report import examine
 from hlv.runs.folder import Run
@@ -93,3 +94,35 @@ def test_on_sbic_the_score_is_the_papers_codes_and_nearly_all_base_rates(data_di
         published = configuration.pop("fairness")
         (row,) = examine([tmp_path], fairness=configuration)[0][0].rows
         assert row.fairness.score.mean == pytest.approx(published, abs=1e-6)
+
+
+EVERY = pd.crosstab(VOTES["id"], VOTES["label"], normalize="index")
+DEV = EVERY.loc[VOTES.query("split == 'dev'")["id"].unique()]
+
+
+def test_a_whole_file_is_scored_on_the_datas_own_dev_and_test_splits(score, tmp_path):
+    assert score(EVERY) == 0
+    (run,) = runs_in(tmp_path)
+    assert (run.scores["dev/brier"], run.scores["test/brier"]) == pytest.approx((0, 0))
+    assert (set(run.predictions().ids), set(run.predictions("dev").ids)) == (set(GOLD.index), set(DEV.index))
+
+
+def test_dev_rows_alone_are_never_compared_with_test_rows(score, tmp_path):
+    assert score(DEV) == score(GOLD) == 0
+    found, _ = examine([tmp_path / "runs"])
+    assert {frozenset(one.study.items.ids) for one in found} == {frozenset(DEV.index), frozenset(GOLD.index)}
+
+
+def test_a_whole_file_without_splits_or_texts_is_scored_whole(tmp_path):
+    votes = VOTES.drop(columns=["split", "text"])
+    folder = hlv.score(EVERY.reset_index(), "data.text=none", f"out={tmp_path}", name="llm", votes=votes)
+    items = Run.open(folder).predictions()
+    assert set(items.ids) == set(EVERY.index)
+    assert items.pred == pytest.approx(items.gold)
+
+
+def test_a_whole_file_joins_the_runs_that_were_tested_on_a_drawn_split(tmp_path):
+    votes = VOTES.drop(columns="split")
+    trained = hlv.train("method=prior", "logger=none", f"out={tmp_path}", votes=votes)
+    scored = hlv.score(EVERY.reset_index(), f"out={tmp_path}", name="llm", votes=votes)
+    assert Run.open(scored).predictions().ids == Run.open(trained).predictions().ids

@@ -1,4 +1,4 @@
-"""`hlv score`: make a run folder from another system's test predictions."""
+"""`hlv score`: make a run folder from another system's predictions."""
 
 import argparse
 import re
@@ -15,7 +15,7 @@ def main(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(
         prog="hlv score",
         usage="hlv score FILE --name NAME [KEY=VALUE...]",
-        description="Make a run folder from another system's test predictions, for `hlv report` to compare.",
+        description="Make a run folder from another system's predictions, for `hlv report` to compare.",
         epilog="example: hlv score llm.csv --name llm data=sbic seed=0",
     )
     parser.add_argument(
@@ -35,17 +35,17 @@ def main(argv: Sequence[str]) -> None:
         raise InputError(f"{file} is not a file. Name the table of predictions first, then the settings.")
 
     # Not at the top, so that --help is instant.
-    from hlv.config import settings
+    from hlv.config.data import open_votes
     from hlv.jobs.score import KEPT_SETTINGS, score
     from hlv.report.prose.wording import number
     from hlv.report.render.table import printable
     from hlv.scores.summary import MEANINGS
 
-    config = settings.compose([*arguments.config_dir, *arguments.overrides])
+    config, data = open_votes([*arguments.config_dir, *arguments.overrides], None)
     used = (*KEPT_SETTINGS, "overwrite", "logger", "experiment")
     if idle := [word for word in arguments.overrides if re.split(r"[.=]", word.lstrip("+~"))[0] not in used]:
         warn(f"Scoring trains nothing, so these settings have no effect: {listing(idle)}.")
-    run = score(file, arguments.name, config, settings.build(config, "data"))
+    run = score(file, arguments.name, config, data)
 
     record, fairness = run.record, ["fairness"] if "test/fairness" in run.scores else []
     shown = dict.fromkeys([config["objective"], "brier", "soft_micro_f1", *fairness])

@@ -1,7 +1,7 @@
 """Another system's predictions: `id` or `text`, and a column of probabilities per class or one of labels."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,49 +10,37 @@ import pandas as pd
 from hlv.core.console import note
 from hlv.core.errors import InputError, listing, suggest
 from hlv.core.labels import LabelSpace
-from hlv.core.votes import Split
-from hlv.reading.cells import identifier, key, number, per_value, quoted, tidy
-from hlv.reading.columns import BOOKKEEPING, ID, LABEL, TEXT, find_texts, usual
+from hlv.core.votes import Corpus
+from hlv.reading.cells import key, number, per_value
+from hlv.reading.columns import BOOKKEEPING, ID, LABEL, TEXT, usual
 from hlv.reading.files import read_table
 from hlv.reading.labelled import hard_labels
+from hlv.reading.matching import SPLIT, by_split
 from hlv.reading.nested import unnest
 from hlv.reading.output import unescape
 from hlv.reading.tables import CellTable
 
-Key = tuple[str, ...]
-Items = tuple[int, ...]
 
+def read_predictions(
+    source: Path | pd.DataFrame, corpus: Corpus, sampled: bool = False
+) -> dict[str, np.ndarray]:
+    """For each split that has a row for every item, its probabilities, [N, K]. Test or dev is among them.
 
-def read_predictions(source: Path | pd.DataFrame, split: Split, sampled: bool = False) -> np.ndarray:
-    """A row of probabilities for each of the split's items, [N, K].
-
-    `sampled` says that the split is a sample (`data.limit`), so that rows for other items are expected.
+    `sampled` says that the corpus is a sample (`data.limit`), so that rows for other items are expected.
     """
-    table, classes = unnest(read_table(source)), split.labels.classes
+    table, labels = unnest(read_table(source)), corpus.labels
     try:
-        columns = _class_columns(table, classes)
+        columns = _class_columns(table, labels.classes)
     except InputError:
         columns = usual(table.columns, ("pred(iction|icted)?s?(label|class)?s?", *LABEL))
-        columns = columns or [column for column in table.columns if not usual([column], (*ID, *TEXT))]
-        if len(columns) != 1 or any(map(table.find, classes)):  # probabilities say more than labels
+        columns = columns or [name for name in table.columns if not usual([name], (*ID, *TEXT, SPLIT))]
+        if len(columns) != 1 or any(map(table.find, labels.classes)):  # probabilities say more than labels
             raise
-        values = hard_labels(table, columns[0], split.labels)
+        values = hard_labels(table, columns[0], labels)
         note(f"{table.name}: {columns[0]} holds hard labels, each read as a probability of 1.")
     else:
-        values = _probabilities(table, columns, split.labels)
-    others = [column for column in table.columns if column not in columns]
-    paired = split.texts.second is not None
-    if id_column := usual(others, ID)[:1]:
-        by_id = _match(table, id_column, [(id_,) for id_ in split.ids], identifier)
-        # Data without ids has hashes for them, so there a file's own ids are no use, and its texts are.
-        if any(by_id) or not usual(others, TEXT):
-            return _aligned(table, id_column[0], by_id, values, split, sampled)
-    try:
-        text = find_texts(table, others, paired)
-    except InputError:
-        wanted = "`id`, or `text` and `pair`" if paired else "`id` or `text`"
-        raise InputError(f"{table.name} needs a column {wanted}. It has {listing(table.columns)}.") from None
-    return _aligned(table, text[0], _match(table, text, split.texts.rows(), tidy), values, split, sampled)
+        values = _probabilities(table, columns, labels)
+    return by_split(table, [name for name in table.columns if name not in columns], values, corpus, sampled)
 
 
 def _class_columns(table: CellTable, classes: Sequence[str]) -> list[str]:
@@ -95,48 +83,3 @@ def _probabilities(table: CellTable, columns: list[str], labels: LabelSpace) -> 
             "The data has one class for each vote, so each row must be a distribution over the classes."
         )
     return values / totals[:, None]
-
-
-def _match(table: CellTable, columns: list[str], keys: list[Key], clean: Callable[[str], str]) -> list[Items]:
-    """For each row, the items that it names. Spaces count only where they tell two items apart."""
-    exact: dict[Key, list[int]] = {}
-    loose: dict[Key, list[int]] = {}
-    for position, item in enumerate(keys):
-        exact.setdefault(item, []).append(position)
-        loose.setdefault(tuple(map(clean, item)), []).append(position)
-    found = []
-    for row in zip(*(table.frame[column].tolist() for column in columns), strict=True):
-        plain = tuple(map(unescape, row))
-        items = exact.get(plain) or exact.get(row) or loose.get(tuple(map(clean, plain)))
-        found.append(tuple(items or loose.get(tuple(map(clean, row)), ())))
-    return found
-
-
-def _aligned(
-    table: CellTable, column: str, items: list[Items], values: np.ndarray, split: Split, sampled: bool
-) -> np.ndarray:
-    def refusal(row: int, why: str) -> InputError:
-        return InputError(f"{table.where(row)}: {column} {quoted(table[column].iloc[row])} is {why}")
-
-    rows: dict[Items, list[int]] = {}
-    for row, found in enumerate(items):
-        rows.setdefault(found, []).append(row)
-    if (unknown := rows.pop((), [])) and not sampled:
-        remedy = "Use the data settings that the predictions were made for, and only that split's items."
-        raise refusal(unknown[0], f"not an item of the split ({len(unknown):,} such in all). {remedy}")
-    if unknown:
-        note(f"{table.name}: left out {len(unknown):,} × row for an item outside the sample.")
-    source = np.full(len(split), -1)
-    for sharing, given in rows.items():
-        if source[[*sharing]].max() >= 0 or (len(given) > len(sharing) and not (sampled and column != "id")):
-            raise refusal(given[-1], "repeated. Keep one row for each item.")
-        if not np.allclose(values[given], values[given[0]], atol=1e-4):
-            raise refusal(given[-1], "repeated with other probabilities. Tell equal texts apart by `id`.")
-        source[[*sharing]] = given[0]
-    if len(missing := np.flatnonzero(source < 0)):
-        raise InputError(
-            f"{table.name} has no row for {len(missing):,} of the split's {len(split):,} items: "
-            f"{listing((split.ids[i] for i in missing), 5)}. The first has the text "
-            f"{quoted(split.texts.first[missing[0]])}. Add a row for each."
-        )
-    return values[source]
