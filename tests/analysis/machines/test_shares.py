@@ -80,11 +80,12 @@ def test_a_pollsters_margin_takes_a_pollsters_sample():
 @pytest.mark.parametrize(("people", "leaning", "best"), [(6, 0.2, "people"), (300, 0.0, "items")])
 def test_the_advised_purchase_gives_the_margin_that_it_promises(people, leaning, best):
     rng = np.random.default_rng(0)
-    first = panel_share(rng, people, leaning=leaning).variance
-    advice = advise(first, Design(int(first.people), 200, 3), 1000, wanted=0.6 * first.margin())
-    assert advice.best == best
-    plan = advice.plan
-    margins = [
-        panel_share(rng, plan.people, plan.items, leaning=leaning).variance.margin() for _ in range(20)
-    ]
-    assert np.median(margins) == pytest.approx(advice.wanted, rel=0.3)
+    advised, ratios = [], []
+    for _ in range(40):
+        pilot = panel_share(rng, people, leaning=leaning).variance
+        advice = advise(pilot, Design(people, 200, 3), 1000, wanted=0.6 * pilot.margin())
+        bought = panel_share(rng, advice.plan.people, advice.plan.items, leaning=leaning).variance
+        advised.append(advice.best)
+        ratios.append(bought.margin() / advice.wanted)
+    assert advised.count(best) >= 30
+    assert np.median(ratios) == pytest.approx(1, abs=0.15)

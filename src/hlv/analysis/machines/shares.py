@@ -12,6 +12,7 @@ from scipy.special import ndtri, stdtrit
 
 from hlv.analysis.fairness.contrasts import wilson
 from hlv.analysis.significance import ALPHA
+from hlv.analysis.two_way import clustered_variance, effective_count, two_way_variance
 from hlv.core.predictions import Predictions
 
 FEWEST_VOTED = 10
@@ -30,7 +31,7 @@ class ShareVariance:
     from_people: float  # who voted
     from_pool: float  # the whole file is itself a sample of such items
     units: float  # the independent voted items or clusters
-    people: float | None  # None where the votes cannot show how people differ
+    people: float | None  # fewer where a few cast most votes; None if the votes cannot show how people differ
 
     def margin(self) -> float:
         """Half the width of the 95% interval."""
@@ -106,15 +107,9 @@ def variance_of_mean(values: np.ndarray, clusters: np.ndarray | None) -> np.ndar
     """Of each column of `values`, [N, K]. The items of a cluster count as one draw."""
     if len(values) < 2:
         return np.zeros(values.shape[1])
-    deviations = (values - values.mean(axis=0)) / len(values)
-    if clusters is not None:
-        deviations = _sums_by(clusters, deviations)
-    return (deviations**2).sum(axis=0) * len(deviations) / max(len(deviations) - 1, 1)
-
-
-def _sums_by(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
-    codes = pd.factorize(keys)[0]
-    return np.stack([np.bincount(codes, column) for column in values.T], axis=1)
+    units = np.arange(len(values)) if clusters is None else pd.factorize(clusters)[0]
+    errors = (values - values.mean(axis=0)) / len(values)
+    return np.array([clustered_variance(column, units)[0] for column in errors.T])
 
 
 def _machine_weights(voted: Predictions, unvoted: np.ndarray) -> np.ndarray:
@@ -140,16 +135,19 @@ def _vote_noise(voted: Predictions) -> np.ndarray:
 def _annotator_noise(
     voted: Predictions, weights: np.ndarray, by_item: np.ndarray
 ) -> tuple[np.ndarray, float | None]:
-    """What the choice of annotators adds to the variance over items, and how many annotators there are."""
+    """What the choice of annotators adds to the variance over items, and how many they are in effect."""
     votes = voted.by_vote
-    if votes is None or voted.votes is None or (people := len(pd.unique(votes.annotators))) < 2:
+    if votes is None or voted.votes is None or len(set(votes.annotators)) < 2:
         return np.zeros(len(weights)), None
+    annotator = pd.factorize(votes.annotators)[0]
     centre = (voted.gold - weights * voted.pred).mean(axis=0)
     residuals = votes.vote - weights * voted.pred[votes.item] - centre
     errors = residuals / (voted.votes[votes.item, None] * len(voted.ids))
-    by_annotator = (_sums_by(votes.annotators, errors) ** 2).sum(axis=0) * people / (people - 1)
-    by_vote = (errors**2).sum(axis=0)
-    return np.maximum(by_annotator - np.minimum(by_vote, by_item), 0), people
+    two_way = [
+        two_way_variance((over_items, math.inf), column, annotator)[0]
+        for over_items, column in zip(by_item, errors.T, strict=True)
+    ]
+    return two_way - by_item, effective_count(annotator)
 
 
 def _interval(estimate: float, variance: ShareVariance) -> tuple[float, float]:

@@ -1,0 +1,112 @@
+"""In plain words: each class's true share, what to buy for a narrower interval, and what to do next."""
+
+import shlex
+
+from hlv.analysis.machines.buying import ITEMS, PEOPLE, VOTES, Advice, Design
+from hlv.analysis.machines.shares import FEWEST_VOTED, PEOPLE_LIKE_THEM
+from hlv.analysis.machines.verdicts import ASSISTS, REPLACES
+from hlv.analysis.machines.vetting import Vetted, Vetting
+from hlv.analysis.policies.rules import Promise, Rule
+from hlv.analysis.policies.thresholds import Evidence, threshold
+from hlv.report.prose.wording import count, joined
+
+_PURCHASES = {PEOPLE: "people", ITEMS: "voted items", VOTES: "votes an item"}
+_WANTED_ERROR = 0.05
+_LEAST_KEPT = 0.1  # a policy that leaves the machine a smaller share of the items is not worth suggesting
+_MOST_ERROR = 0.4
+
+
+def true_shares(vetting: Vetting) -> list[str]:
+    machine, items = vetting.counter, vetting.result.study.items
+    if imbalance := machine.imbalance:
+        return [
+            "No share can be concluded, as the voted items are plainly not a random sample: "
+            f"{imbalance.voted:.0%} of them are {imbalance.feature}, against {imbalance.unvoted:.0%} of the "
+            "rest. Have the machine label every item, and people vote on some that are drawn at random."
+        ]
+    if not machine.shares:
+        return [f"No share can be concluded: it takes votes on {FEWEST_VOTED} independent items."]
+    everything, shares = len(machine.answers.ids), list(machine.shares.values())
+    if everything == len(items.ids):
+        source = f"All {everything:,} items have votes, so these shares are the votes' own."
+    else:
+        worth = sum(share.worth for share in shares) / len(shares)
+        source = (
+            f"These are {machine.name}'s labels on all {everything:,} items, corrected by the votes on "
+            f"{len(items.ids):,}. The machine adds as much as having {worth:.1f} times the voted items."
+        )
+    people = len(set(items.by_vote.annotators)) if items.by_vote else 0
+    if shares[0].speaks_for == PEOPLE_LIKE_THEM:
+        scope = f"The interval speaks for people like the {people:,} who voted; the panel's, for them alone."
+    elif people == 1:
+        scope = "The interval speaks for this one annotator. What other people would say cannot be concluded."
+    else:
+        scope = "The interval speaks for this panel only, as the votes do not say who gave them."
+    return [f"{source} {scope}" + " The page gives the shares in each group." * bool(items.groups)]
+
+
+def what_to_buy(vetting: Vetting) -> list[str]:
+    if (advice := vetting.advice) is None:
+        return ["Votes on a random sample of the items, with two or more people on each."]
+    doubled = [
+        f"{_points(purchase.margin_if_doubled)} with twice the {_PURCHASES[name]}"
+        for name, purchase in sorted(advice.purchases.items(), key=lambda one: one[1].margin_if_doubled)
+    ]
+    state = (
+        f"The widest margin, that of “{vetting.widest_class}”, is {_points(advice.margin)} points. "
+        f"It would be {joined(doubled)}."
+    )
+    return [f"{_plan(advice)} {state}"]
+
+
+def _points(margin: float) -> str:
+    return f"±{100 * min(margin, 1):.1f}"
+
+
+def _plan(advice: Advice) -> str:
+    wanted = f"±{100 * advice.wanted:g} points (vet.margin)"
+    if advice.margin <= advice.wanted:
+        return f"Nothing: every share is already within {wanted}."
+    if advice.plan is None:
+        return f"More {_PURCHASES[advice.best]} help most, but {wanted} is out of reach."
+    grown = [name for name in _PURCHASES if getattr(advice.plan, name) != getattr(advice.now, name)]
+    return (
+        f"More {joined(_PURCHASES[name] for name in grown)}. For {wanted}, plan for {_design(advice.plan)}, "
+        f"where you have {_design(advice.now)}."
+    )
+
+
+def _design(design: Design) -> str:
+    people = f" from a pool of {design.people:,} people" if design.people else ""
+    votes = f"{round(design.votes_per_item, 1):g}"
+    return f"{count(design.items, 'item')} with {votes} vote{'s' * (votes != '1')} each{people}"
+
+
+def next_steps(vetting: Vetting) -> tuple[list[str], list[str]]:
+    """Sentences, and the commands that they lead to."""
+    machine = vetting.best
+    if machine.judgement.verdict not in (REPLACES, ASSISTS):
+        return ["Keep people labelling. After a change of prompt or model, vet the new labels."], []
+    if not (supported := _policy(machine)):
+        return [
+            f"These votes support no rule by which {machine.name} may keep items: people check them all."
+        ], []
+    promise, kept = supported
+    sentence = (
+        f"{machine.name} may keep about {kept:.0%} of the items, with at most {promise.value:.0%} of those "
+        "wrong, and leave the rest to a person. This writes the rule, which `hlv predict RUN FILE --policy "
+        f"policy.json` applies to a file with the column {machine.name}:"
+    )
+    return [sentence], [f"hlv decide {shlex.quote(str(machine.run.folder))} {promise.option}"]
+
+
+def _policy(machine: Vetted) -> tuple[Promise, float] | None:
+    """The strictest promise on errors that the votes support, and the share of items that it decides."""
+    items, promise = machine.row.variant.runs[0].items.unseen(), Promise("max_error", _WANTED_ERROR)
+    while items.ids and promise.value <= _MOST_ERROR:
+        evidence = Evidence.of(Rule(items.labels, promise, ()), items, machine.run.record.get("folds"))
+        cut = threshold(evidence)
+        if cut is not None and (kept := float((evidence.scores >= cut).mean())) >= _LEAST_KEPT:
+            return promise, kept
+        promise = Promise("max_error", round(promise.value + _WANTED_ERROR, 2))
+    return None
