@@ -25,10 +25,9 @@ from hlv.config import settings
 from hlv.config.data import data_of
 from hlv.core.console import messages, results
 from hlv.core.files import data_dir
+from hlv.core.process import free_memory
 from hlv.core.splits import units_of
 from hlv.jobs.auto import make_plan
-from hlv.jobs.auto.words import jobs_of
-from hlv.jobs.multirun.failures import free_memory
 from hlv.jobs.report import examine
 from hlv.jobs.train.job import Job
 from hlv.models.frozen import FrozenEncoder
@@ -68,7 +67,7 @@ def sample(items: int, seed: int, shuffled: bool = False):
 def run_plan(words: list[str], out: Path):
     """The plan's jobs and their verdict, without the page."""
     plan, _ = make_plan(None, [*words, "logger=none", f"out={out}"])
-    folders = [Job.prepare(settings.compose(job)).run().folder for job in jobs_of(plan.words)]
+    folders = [Job.prepare(job.config).run().folder for job in plan.jobs]
     free_memory()
     [result], _ = examine(list(dict.fromkeys(folders)))
     return plan, result, summarise(result).choice

@@ -13,7 +13,7 @@ from lightning import Callback
 
 from hlv.config import settings
 from hlv.core.console import messages
-from hlv.jobs.multirun.failures import free_memory
+from hlv.core.process import free_memory
 from hlv.jobs.train.job import Job
 
 

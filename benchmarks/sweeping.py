@@ -15,7 +15,7 @@ import psutil
 
 from hlv import cli
 from hlv.core.console import messages
-from hlv.jobs.multirun.runner import Multirun
+from hlv.jobs.multirun.runner import Outcome
 from hlv.jobs.train.job import Job
 
 SEARCHES = {"pruned TPE": [], "random": ["hydra/sweeper/sampler=random", "hydra.sweeper.pruner=null"]}
@@ -32,11 +32,11 @@ def search(words):
         finally:
             marks.append((began, time.perf_counter(), memory))
 
-    # Without Multirun.run there is no final training, so test plays no part.
+    # Without run_jobs there is no final training, so test plays no part.
     with (
         tempfile.TemporaryDirectory() as out,
         patch.object(Job, "train", watched),
-        patch.object(Multirun, "run"),
+        patch("hlv.jobs.tuning.sweep.run_jobs", return_value=Outcome()),
     ):
         assert (
             cli.main(["train", "sweeps=lr_batch", "data=hs_brexit", "logger=none", f"out={out}", *words]) == 0

@@ -43,6 +43,10 @@ fairness:
   class_weights: null # for example 'fairness.class_weights={yes:3,no:1,maybe:2}'
   flag: null # the classes on which you would act, as one decision in reports; null makes each class a decision
 
+report:
+  judge: null # the score on which reports rank the methods; null is brier, or ranked_probability for ordered classes
+  scores: null # the scores in a report's tables for a paper, as in [micro_f1,cross_entropy]; null takes the usual ones
+
 out: runs # where run folders go
 overwrite: false # true trains a finished run again and replaces it
 checkpoint_minutes: 10 # between checkpoints within an epoch; each epoch's end and SIGTERM also write one

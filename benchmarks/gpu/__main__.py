@@ -18,7 +18,8 @@ import torch
 from stand_ins import CASES, SHALLOW, TINY, config_of, make_texts, tensors_of, write_model
 
 from hlv.core.errors import HlvError, InputError
-from hlv.jobs.multirun.failures import Failure, free_memory
+from hlv.core.process import free_memory
+from hlv.jobs.multirun.failures import Failure
 from hlv.models.hardware import Hardware
 
 

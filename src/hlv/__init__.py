@@ -3,9 +3,7 @@
 The names here, in `hlv.metrics` and in `hlv.extend` are the public API. Every other module is private.
 """
 
-import os
 from importlib import import_module
-from pathlib import Path
 from types import ModuleType
 
 from hlv.api.compare import compare
@@ -15,7 +13,7 @@ from hlv.api.export import export
 from hlv.api.predict import predict
 from hlv.api.review import review
 from hlv.api.score import score
-from hlv.api.training import auto, train
+from hlv.api.training import auto, multirun, train
 from hlv.core.errors import HlvError, InputError
 
 __all__ = [
@@ -27,15 +25,12 @@ __all__ = [
     "decide",
     "export",
     "load_votes",
+    "multirun",
     "predict",
     "review",
     "score",
     "train",
 ]
-
-# Large tensors on huge pages fault less and multiply faster. Torch reads this at its first allocation.
-if Path("/sys/kernel/mm/transparent_hugepage").exists():
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -37,7 +37,16 @@ def test_an_ensemble_needs_two_runs(project):
     for seed in (0, 1):
         with pytest.raises(hlv.InputError, match=f"two or more .* has {seed}"):
             project.job("method=ensemble")
-        project.job("method=prior", f"seed={seed}").run()
+        project.job("method=svm", f"seed={seed}").run()
+
+
+def test_a_run_that_ignores_the_text_joins_only_when_named_alone_as_in_a_multirun(project):
+    assert project.train("-m", "method=svm,ngrams,prior,ensemble") == 0
+    [together] = [run for run in project.runs() if run.kind.members]
+    assert project.job("method=ensemble").folder == together.folder
+    assert not [name for name in together.record["members"] if name.startswith("prior")]
+    named = project.job("method=ensemble", "+method.of=[svm,prior]").run()
+    assert [name.partition("-")[0] for name in named.record["members"]] == ["prior", "svm"]
 
 
 def test_an_ensemble_names_the_runs_it_leaves_out_and_has_one_seed(project, capsys):

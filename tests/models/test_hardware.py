@@ -16,7 +16,8 @@ import hlv
 from hlv.config import settings
 from hlv.core.errors import HlvError, InputError
 from hlv.models import resource_checks
-from hlv.models.hardware import Hardware, host_memory, memory_advice
+from hlv.models.hardware import Hardware, host_memory
+from hlv.models.out_of_memory import memory_advice
 from hlv.models.pretrained import Pretrained
 
 TOO_OLD = (

@@ -12,20 +12,74 @@ if TYPE_CHECKING:
 
 
 def train(*settings: str, votes: pd.DataFrame | None = None) -> Path:
-    """Run one job, and return its run folder. `votes` takes the place of the file that `data=table` reads."""
-    from hlv.config.data import open_data
-    from hlv.jobs.train.job import Job
-    from hlv.training.distributed.nodes import on_all_nodes
+    """Train and score one model, as `hlv train` does. A run that has finished already is not trained again.
 
-    config, data = open_data(settings, votes, one_job=True)
-    job = Job.prepare(config, data)
-    return (on_all_nodes(config["trainer"], job.run) or job).folder
+    Args:
+        *settings: KEY=VALUE strings, as on the command line.
+        votes: A DataFrame or Hugging Face `Dataset` of votes, in place of the file that `data=table` reads.
+
+    Returns:
+        The run folder.
+
+    Example:
+        >>> folder = hlv.train("method=ngrams", "logger=none", votes=votes)
+        >>> (folder / "scores.json").is_file()
+        True
+    """
+    from hlv.config.composer import Composer
+    from hlv.jobs.multirun.command import train_one
+
+    with as_user_error():
+        folder, _ = train_one(Composer(votes).job(settings))
+    return folder
+
+
+def multirun(*settings: str, votes: pd.DataFrame | None = None) -> dict[str, Any]:
+    """Run a grid or a sweep, and compare its runs, as `hlv train -m` does.
+
+    Args:
+        *settings: KEY=VALUE strings, as on the command line. Each comma-separated value gets a job.
+        votes: A DataFrame or Hugging Face `Dataset` of votes, in place of the file that `data=table` reads.
+            With a `launcher`, it is saved in `out` for the jobs' processes to read.
+
+    Returns:
+        The content of `report.json`.
+
+    Example:
+        >>> report = hlv.multirun("method=ngrams,prior", "logger=none", "out=grid", votes=votes)
+        >>> sorted({variant["method"] for variant in report["studies"][0]["variants"]})
+        ['ngrams', 'prior']
+    """
+    from hlv.config.composer import Composer
+    from hlv.config.kept_votes import kept_in_file
+    from hlv.jobs.multirun.command import multirun as run
+    from hlv.jobs.multirun.launchers import needs_launcher
+
+    with as_user_error():
+        composer, words = Composer(votes), list(settings)
+        if votes is not None and needs_launcher(composer.jobs(words)[0]):
+            composer, words = Composer(), kept_in_file(votes, words)
+        return run(composer, words) or {}
 
 
 def auto(
     source: Path | str | pd.DataFrame | None = None, *settings: str, votes: pd.DataFrame | None = None
 ) -> dict[str, Any]:
-    """Audit a file or DataFrame of votes, plan, train and report, and return `report.json`."""
+    """Audit the votes, choose a plan that suits them and this machine, train, and report, as `hlv auto` does.
+
+    Args:
+        source: A file of votes, a DataFrame or a Hugging Face `Dataset`. The last two are saved in `out`.
+        *settings: KEY=VALUE strings, which override the plan. `time=30m` allows a more thorough one.
+        votes: Another way to give a DataFrame, as in `hlv.train`.
+
+    Returns:
+        The content of `report.json`.
+
+    Example:
+        >>> report = hlv.auto("votes.csv", "method=ngrams", "seed=0", "logger=none", "out=auto")
+        >>> report["studies"][0]["summary"]["pick"]
+        'ngrams'
+    """
     from hlv.jobs.auto import auto as run
 
     with as_user_error():

@@ -1,7 +1,5 @@
 """The `hlv` command. Subcommands are imported only when called, as torch takes seconds to load."""
 
-import atexit
-import gc
 import re
 import sys
 from collections.abc import Sequence
@@ -10,6 +8,7 @@ from pathlib import Path
 
 from hlv.core.console import messages
 from hlv.core.errors import HlvError, InputError, as_user_error, suggest
+from hlv.core.process import take_over
 
 
 def commands() -> dict[str, str]:
@@ -22,9 +21,7 @@ def commands() -> dict[str, str]:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Walking the libraries' objects for garbage, as they load and again at exit, slows a short command.
-    gc.set_threshold(10_000)
-    atexit.register(gc.freeze)
+    take_over()
     command, *arguments = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     if command in ("-h", "--help"):
         print("usage: hlv COMMAND [ARGUMENT...]\n")

@@ -1,25 +1,92 @@
 """`hlv train`: train and score; with -m, compare several methods or seeds."""
 
+import argparse
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+import hydra
+from hydra.types import RunMode
+
+from hlv.config.composer import Composer
+from hlv.config.hydra_state import own_hydra
+from hlv.config.presets import ROOT, hydra_errors
 from hlv.core.console import results
-from hlv.jobs.multirun.launch import launch
+from hlv.jobs.multirun.command import multirun, train_one
+from hlv.jobs.multirun.launchers import launched_job
 
 if TYPE_CHECKING:
     from hlv.runs.folder import Run
 
 
 def main(argv: Sequence[str]) -> None:
-    if (config := launch(argv)) is not None:
-        from hlv.jobs.multirun.grid import check_early
-
-        check_early(config)  # before torch loads
-        from hlv.jobs.train.job import Job
-        from hlv.training.distributed.nodes import on_all_nodes
-
-        if run := on_all_nodes(config["trainer"], lambda: Job.prepare(config).run()):
+    parser = _parser()
+    flags = parser.parse_intermixed_args(argv)
+    words = [*flags.settings, f"--config-dir={flags.config_dir}"] if flags.config_dir else flags.settings
+    composer = Composer(folder=_conf_folder(flags), name=flags.config_name)
+    words = composer.overrides(words)
+    if flags.help or flags.hydra_help or flags.cfg or flags.info:
+        _describe(composer, words, flags, parser)
+        return
+    context = composer.hydra_settings(words)
+    if not flags.multirun and context.mode != RunMode.MULTIRUN:
+        _, run = train_one(composer.job(words))
+        if run:
             _show(run)
+    elif context.sweeper["_target_"].endswith("HlvSweeper"):
+        multirun(composer, words)
+    else:  # the user has chosen another of Hydra's sweepers, which makes the jobs itself
+        with hydra_errors(words), own_hydra(composer.folder) as app:
+            app.multirun(composer.name, launched_job, [*words, "hydra.mode=MULTIRUN"])
+
+
+def _conf_folder(flags: argparse.Namespace) -> Path:
+    """The folder with the YAML file that every job starts from: hlv's own, or else the user's."""
+    folder = ROOT / "conf" / flags.config_path
+    if flags.config_dir and not _holds(folder, flags.config_name):
+        own = Path(flags.config_dir).expanduser().resolve()
+        if _holds(own, flags.config_name):
+            return own
+    return folder
+
+
+def _describe(
+    composer: Composer, words: list[str], flags: argparse.Namespace, parser: argparse.ArgumentParser
+) -> None:
+    """Hydra's flags that print something and run nothing."""
+    with hydra_errors(words), own_hydra(composer.folder) as app:
+        if flags.cfg:
+            app.show_cfg(composer.name, words, flags.cfg, flags.package, flags.resolve)
+        elif flags.info:
+            app.show_info(flags.info, composer.name, words)
+        else:
+            show = app.app_help if flags.help else app.hydra_help
+            show(composer.name, parser, argparse.Namespace(overrides=words, resolve=flags.resolve))
+
+
+def _parser() -> argparse.ArgumentParser:
+    """Hydra's flags. Its own parser, which `hydra.main` builds, crashes on Python 3.14."""
+    parser = argparse.ArgumentParser("hlv train", "hlv train [-m] [KEY=VALUE...]", add_help=False)
+    add, action = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    add("settings", nargs="*", default=[], help="KEY=VALUE")
+    add("--help", "-h", action="store_true", help="list the groups and settings")
+    add("--hydra-help", action="store_true", help="list these flags, and Hydra's own groups")
+    add("--version", action="version", version=f"Hydra {hydra.__version__}")
+    action("--run", "-r", action="store_true", help="run one job, which is the default")
+    action("--multirun", "-m", action="store_true", help="run a job for each comma-separated value")
+    action("--cfg", "-c", choices=["job", "hydra", "all"], help="print the settings, and run nothing")
+    topics = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
+    action("--info", "-i", nargs="?", const="all", choices=topics, help="print how Hydra composes them")
+    add("--package", "-p", help="with --cfg, print this section only")
+    add("--resolve", action="store_true", help="with --cfg or --help, fill in each ${...}")
+    add("--config-dir", "-cd", help="a folder with YAML files of your own")
+    add("--config-path", "-cp", default=".", help="a folder in place of hlv's conf")
+    add("--config-name", "-cn", default="train", help="a file in place of train.yaml")
+    return parser
+
+
+def _holds(folder: Path, name: str) -> bool:
+    return (folder / f"{name.removesuffix('.yaml')}.yaml").is_file()
 
 
 def _show(run: "Run") -> None:

@@ -3,23 +3,22 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import hydra
 import yaml
-from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from hlv.config.hydra_state import own_hydra
 from hlv.core.errors import InputError, suggest
+from hlv.models.presets import ROOT as ROOT
+from hlv.models.published import published_setting
 from hlv.runs.identity import flatten
 
 _EXTRAS = {"joblib": "joblib", "submitit_slurm": "slurm", "submitit_local": "slurm"}
-_PACKAGE = Path(__file__).resolve().parents[1]
-ROOT = _PACKAGE / "_presets" if (_PACKAGE / "_presets").is_dir() else _PACKAGE.parents[1]
-"""The folder that holds `conf` and `sweeps`: inside an installed wheel, else the checkout."""
+OmegaConf.register_new_resolver("published", published_setting, replace=True)
 OmegaConf.register_new_resolver("hlv_root", lambda: ROOT.as_posix(), replace=True)
 
 
@@ -78,9 +77,8 @@ def _suggest_setting(name: str, overrides: Sequence[str]) -> str:
     group = section.partition(".")[0]
     conf = ROOT / "conf"
     chosen = [word.partition("=")[2] for word in overrides if word.startswith(f"{group}=")]
-    GlobalHydra.instance().clear()
     for choice in [f"{group}={option}" for option in chosen[-1].split(",")] if chosen else [""]:
-        with suppress(HydraException), hydra.initialize_config_dir(str(conf), version_base="1.3"):
+        with suppress(HydraException), own_hydra(conf):
             plain: Any = OmegaConf.to_container(hydra.compose("train", choice.split(), group == "hydra"))
             flat = flatten(plain)
             if name not in flat:

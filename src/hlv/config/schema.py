@@ -48,6 +48,11 @@ class FairnessSettings(_Section):
     flag: Annotated[list[str] | None, BeforeValidator(_class_names)] = None
 
 
+class _Report(_Section):
+    judge: str | None = None
+    scores: list[str] | None = None
+
+
 class Settings(_Section):
     data: Config
     method: Config
@@ -66,6 +71,7 @@ class Settings(_Section):
     fairness_penalty: NonNegativeFloat
     optimizer: _Optimizer
     fairness: FairnessSettings
+    report: _Report = _Report()
     out: str
     overwrite: bool
     checkpoint_minutes: NonNegativeFloat | None = None

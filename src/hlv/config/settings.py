@@ -16,6 +16,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from hlv.config import own_code
+from hlv.config.hydra_state import own_hydra
 from hlv.config.presets import ROOT, hydra_errors, suggested
 from hlv.config.quoting import for_hydra, stated
 from hlv.config.schema import Config, FairnessSettings, Settings, validated
@@ -29,16 +30,21 @@ _SUGGESTED = ("lr", "batch_size", "epochs")
 
 def compose(overrides: Sequence[str], one_job: bool = False) -> Config:
     """The settings that `hlv train` would use, given the same KEY=VALUE arguments."""
-    if wrong := [word for word in overrides if not isinstance(word, str)]:
+    with hydra_errors(overrides), own_hydra(ROOT / "conf"):
+        composed = hydra.compose("train", for_composing(overrides), return_hydra_config=True)
+        if one_job:
+            refuse_multirun(composed.hydra)
+        return resolve(composed)
+
+
+def for_composing(words: Sequence[str]) -> list[str]:
+    """A user's words as Hydra's overrides: files of settings are read, and values are quoted."""
+    if wrong := [word for word in words if not isinstance(word, str)]:
         raise InputError(
             f"Each setting is a KEY=VALUE string of its own, not a {type(wrong[0]).__name__}. "
             "A DataFrame of votes goes in votes=."
         )
-    with hydra_errors(overrides), hydra.initialize_config_dir(str(ROOT / "conf"), version_base="1.3"):
-        composed = hydra.compose("train", [*map(without_flag, expand(overrides))], return_hydra_config=True)
-        if one_job:
-            refuse_multirun(composed.hydra)
-        return resolve(composed)
+    return [without_flag(word) for word in expand(words)]
 
 
 def as_mapping(words: Sequence[str]) -> Config:
@@ -69,7 +75,9 @@ def without_flag(word: str) -> str:
 def refuse_multirun(context: Any) -> None:
     """Given Hydra's own settings. One job would ignore these in silence."""
     if context.mode == RunMode.MULTIRUN or context.sweeper.get("n_trials") or context.sweeper.get("params"):
-        raise InputError("These settings describe several jobs. Run them with `hlv train -m`.")
+        raise InputError(
+            "These settings describe several jobs. Run them with `hlv train -m`, or hlv.multirun."
+        )
 
 
 def expand(arguments: Sequence[str]) -> list[str]:
@@ -112,6 +120,7 @@ def resolve(composed: DictConfig) -> Config:
     config |= {key: suggested(key, _root_=composed) for key in _SUGGESTED if config.get(key) is None}
     for section in (config, config["data"], config["model"]):
         section.pop("suggested", None)
+    config["method"].pop("declares", None)  # it describes the method, and is no setting of a run
     config["fairness"] = _with_weights_read(config["fairness"])
     return validated(Settings, config).model_dump()
 

@@ -1,6 +1,9 @@
 """What hlv says while it works. It goes to standard error, so that standard output holds results only."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TextIO, cast
 
 from rich.console import Console
@@ -29,12 +32,27 @@ messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft
 results = Console(file=cast(TextIO, _Output()), markup=False, highlight=False, emoji=False)
 
 
+_is_quiet: ContextVar[bool] = ContextVar("is_quiet", default=False)
+
+
 def note(text: str) -> None:
-    messages.print(text)
+    if not _is_quiet.get():
+        messages.print(text)
 
 
 def warn(text: str) -> None:
-    messages.print(f"Warning: {text}", style="yellow")
+    if not _is_quiet.get():
+        messages.print(f"Warning: {text}", style="yellow")
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Without notes and warnings in this thread, for work that would repeat what the user has been told."""
+    token = _is_quiet.set(True)
+    try:
+        yield
+    finally:
+        _is_quiet.reset(token)
 
 
 def progress(show: bool = True) -> Progress:

@@ -29,6 +29,10 @@ def as_user_error() -> Iterator[None]:
             raise HlvError(
                 f"No room to write {where}. Free some disk space, then run the same command again."
             ) from error
+        if error.errno == errno.ENAMETOOLONG:
+            raise InputError(
+                f"{str(where)[:60]!r}… is too long for a file's name. Give a file or, for texts, a list of them."
+            ) from error
         if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST, errno.EISDIR):
             raise InputError(
                 f"Cannot use {where}: {error.strerror}. Choose another place: `out` sets it for runs, "

@@ -3,8 +3,8 @@
 from hlv.analysis.audit import Audit
 from hlv.analysis.audit import audit as describe
 from hlv.config.settings import Config, weighting
+from hlv.config.suitability import suitability
 from hlv.core.votes import Corpus
-from hlv.methods.suitability import suitability
 
 
 def audit(corpus: Corpus, config: Config | None = None) -> Audit:

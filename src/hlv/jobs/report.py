@@ -1,23 +1,28 @@
 """From run folders to the verdict: in the terminal, as a page and as JSON."""
 
 import json
+import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from hlv.analysis.loading import load
-from hlv.analysis.results import JUDGE, Results, analyse
+from hlv.analysis.results import Results, analyse
 from hlv.analysis.studies import arrange, named
 from hlv.config.settings import fairness_settings
 from hlv.core.console import note, results, warn
 from hlv.core.errors import InputError, suggest
 from hlv.core.files import replacing_files, write_json
+from hlv.jobs.sections import all_sections
 from hlv.report.prose.summary import summarise
 from hlv.report.render.document import document
+from hlv.report.render.drawing import style
 from hlv.report.render.page import STALE, write_page
 from hlv.report.render.table import printable
 from hlv.report.render.terminal import show, show_section
 from hlv.report.section import Section
+
+_drawing = threading.RLock()  # matplotlib has one style for all threads
 
 
 def examine(
@@ -45,7 +50,7 @@ def examine(
     found = []
     for study in studies:
         try:
-            found.append(analyse(study, baseline, fairness, judge or JUDGE))
+            found.append(analyse(study, baseline, fairness, judge))
         except InputError as error:
             if len(studies) == 1:
                 raise
@@ -73,19 +78,40 @@ def check_destination(out: Path) -> None:
 
 
 def write_report(
-    found: Sequence[Results], skipped: Sequence[str], out: Path, sections: Sequence[Section] = ()
+    found: Sequence[Results],
+    skipped: Sequence[str],
+    out: Path,
+    sections: Sequence[Section] = (),
 ) -> dict[str, Any]:
-    """The only writer of a report: it prints the verdict, writes the page, and returns `report.json`."""
-    summaries = [summarise(result) for result in found]
-    content = document(found, summaries, skipped, sections)
-    try:
-        for result, summary in zip(found, summaries, strict=True):
-            show(result, summary)
+    """The only writer of a report: it prints the verdict, writes the page, and returns `report.json`.
+
+    `sections` join those that every report looks for, and replace those of the module named by a key.
+    """
+    with _drawing:
+        given = {section.key for section in sections if section.key}
+        sections = [*sections, *all_sections(found, without=given)]
+        summaries = [summarise(result) for result in found]
+        content = document(found, summaries, skipped, sections)
+        try:
+            leading = [section for section in sections if section.leads]
+            if not leading:
+                for result, summary in zip(found, summaries, strict=True):
+                    show(result, summary)
+            for section in leading or sections:
+                if not section.appendix:
+                    show_section(section)
+        finally:  # a pipe that closes early, as `| head` does, must not cost the page
+            with replacing_files(out, STALE) as draft:
+                write_json(draft / "report.json", content)
+                write_page(found, summaries, skipped, draft, sections)
+                _write_files(sections, draft)
+        results.print(f"Report: {out / 'report.html'}", soft_wrap=True)
+        return json.loads((out / "report.json").read_bytes())
+
+
+def _write_files(sections: Sequence[Section], folder: Path) -> None:
+    with style():
         for section in sections:
-            show_section(section)
-    finally:  # a pipe that closes early, as `| head` does, must not cost the page
-        with replacing_files(out, STALE) as draft:
-            write_json(draft / "report.json", content)
-            write_page(found, summaries, skipped, draft, sections)
-    results.print(f"Report: {out / 'report.html'}", soft_wrap=True)
-    return json.loads((out / "report.json").read_bytes())
+            for name, write in section.files.items():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                write(folder / name)

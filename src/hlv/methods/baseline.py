@@ -21,12 +21,17 @@ class Baseline(ABC):
 
     kind: ClassVar[Kind] = Kind()
     weighs_items: ClassVar[bool] = False  # whether `fit` heeds the training split's `weight`
+    reads_text: ClassVar[bool] = True  # False lets it run on data without texts
 
     @abstractmethod
     def fit(self, corpus: Corpus, seed: int) -> Model: ...
 
     def check(self, corpus: Corpus) -> None:  # noqa: B027
         """Raise InputError if the method cannot use this data. It is called before any job trains."""
+
+    def cost(self, corpus: Corpus) -> tuple[float, float]:
+        """For `hlv auto`'s plan: the rough seconds of one fit on the training split, and its peak bytes."""
+        return 0, 0
 
     def identify(self, config: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
         """The settings that make its run what it is."""

@@ -13,6 +13,7 @@ class Prior(Baseline):
     """The mean of the training items' distributions."""
 
     kind = Kind("always predicts the training average", trivial=True, prior=True)
+    reads_text = False
 
     def fit(self, corpus: Corpus, seed: int) -> LinearModel:
         return LinearModel.constant(corpus.labels, corpus.train.distribution.mean(axis=0))
@@ -23,6 +24,7 @@ class Majority(Baseline):
     """Always the commonest hard label in train, with certainty: the LeWiDi organisers' baseline."""
 
     kind = Kind("always predicts the commonest class", trivial=True)
+    reads_text = False
 
     def fit(self, corpus: Corpus, seed: int) -> LinearModel:
         labels = corpus.labels

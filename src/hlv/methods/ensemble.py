@@ -24,12 +24,18 @@ from hlv.runs.places import find_runs
 @dataclass(frozen=True, kw_only=True)
 class Ensemble(Baseline):
     kind = Kind("averages the predictions of several runs", members=True)
+    reads_text = False
 
     runs: str | list[str]
     of: list[str] | None = None  # the methods whose runs are members
 
     def accepts(self, method: str, kind: Kind) -> bool:
-        return not kind.members and (self.of is None or method in self.of)
+        """Whether a run of this method is a member. One that ignores the text joins only if `of` names it."""
+        if kind.members:
+            return False
+        if self.of is not None:
+            return method in self.of
+        return kind.in_ensembles and not kind.trivial
 
     @cached_property
     def _found(self) -> dict[str, list[Run]]:
@@ -41,7 +47,9 @@ class Ensemble(Baseline):
         members: dict[str, Run] = {}
         for root, runs in self._found.items():
             own = [run for run in runs if run.record["data_hash"] == corpus.hash]
-            own = [run for run in own if self.accepts(run.record["method"], run.kind)]
+            is_one_run = [run.folder for run in own] == [Path(root).expanduser()]  # the user named it
+            if not is_one_run or self.of or own[0].kind.members:
+                own = [run for run in own if self.accepts(run.record["method"], run.kind)]
             if len(own) < (2 if len(self._found) == 1 else 1):
                 raise InputError(
                     f"method={self.name} averages two or more finished runs on this data, and {root} has "

@@ -7,11 +7,9 @@ from pydantic import PositiveFloat
 
 from hlv.core.votes import Corpus
 from hlv.methods.baseline import Baseline
+from hlv.methods.linear_cost import MOST_FEATURES, MOST_WEIGHTS, linear_cost
 from hlv.models.linear import LinearModel, joined, regress, tf_idf
 from hlv.runs.kinds import Kind
-
-_MOST = 100_000  # n-grams, the commonest first, which bounds the model's size
-_MOST_WEIGHTS = 10_000_000  # the optimiser keeps about 40 numbers for each
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,9 +19,12 @@ class Ngrams(Baseline):
 
     c: PositiveFloat
 
+    def cost(self, corpus: Corpus) -> tuple[float, float]:
+        return linear_cost(corpus)
+
     def fit(self, corpus: Corpus, seed: int) -> LinearModel:
         vectoriser = tf_idf(characters=True).set_params(
-            max_features=min(_MOST, _MOST_WEIGHTS // len(corpus.labels.classes))
+            max_features=min(MOST_FEATURES, MOST_WEIGHTS // len(corpus.labels.classes))
         )
         features = vectoriser.fit_transform(joined(corpus.train.texts))
         weight = 1 if corpus.train.weight is None else corpus.train.weight[:, None]

@@ -11,6 +11,7 @@ from sklearn.svm import LinearSVC
 from hlv.core.errors import InputError
 from hlv.core.votes import Corpus
 from hlv.methods.baseline import Baseline
+from hlv.methods.linear_cost import linear_cost
 from hlv.models.linear import LinearModel, joined, regress, tf_idf
 from hlv.runs.kinds import Kind
 
@@ -20,6 +21,9 @@ class SVM(Baseline):
     kind = Kind("is a linear model of word counts")
 
     c: PositiveFloat
+
+    def cost(self, corpus: Corpus) -> tuple[float, float]:
+        return linear_cost(corpus)
 
     def fit(self, corpus: Corpus, seed: int) -> LinearModel:
         train, labels = corpus.train, corpus.labels

@@ -33,6 +33,12 @@ class Average(Model):
         return None if None in each else np.asarray(np.any(each, axis=0))
 
     @property
+    def machines(self) -> tuple[str, ...]:
+        """A model that reads machines' answers lists them in its description."""
+        names = {name for member in self.members for name in member.description.get("machines", ())}
+        return tuple(sorted(names))
+
+    @property
     def takes_people(self) -> bool:
         heads = [member.description.get("head", {}) for member in self.members]
         return all(head.get("kind") == "annotator_history" for head in heads)

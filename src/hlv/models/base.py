@@ -115,6 +115,16 @@ class Model(ABC):
         """
         raise InputError(f"A {self.kind} model cannot run without hlv. Use `hlv predict`, or hlv.load.")
 
+    @property
+    def machines(self) -> tuple[str, ...]:
+        """The machine annotators whose answers `predict` reads from `texts.machines`."""
+        return ()
+
+    @property
+    def reads_text(self) -> bool:
+        """False for a model that needs only machines' answers."""
+        return True
+
     # The rest is for models of individual annotators.
 
     @property

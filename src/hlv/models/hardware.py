@@ -1,8 +1,8 @@
 """What this machine can do: its device, its precision and its memory."""
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,16 +10,9 @@ from typing import Any
 import psutil
 import torch
 
-from hlv.core.errors import HlvError
 from hlv.models.cuda import check_cuda
 
 # Only CUDA's allocator has a class of error. The CPU's, Apple's and CUDA's libraries have these words.
-_NO_MEMORY = re.compile("allocate memory|not enough memory|out of memory|Invalid buffer size|_ALLOC_FAILED")
-_FOR_TRAINING = (
-    "With an encoder, lower model.micro_batch_tokens, which leaves the batch as it is, or try "
-    "model.gradient_checkpointing=true, model.freeze=true, model.quantize=4bit (with LoRA or a frozen "
-    "encoder) or a smaller model. Without one, merge rare classes or set data.limit."
-)
 
 
 @dataclass(frozen=True)
@@ -73,16 +66,6 @@ def host_memory(root: Path = Path("/")) -> int:
             with suppress(OSError, ValueError):
                 limits.append(int((root / "sys/fs/cgroup" / limit).read_text()))
     return min(limits)
-
-
-@contextmanager
-def memory_advice(advice: str = _FOR_TRAINING) -> Iterator[None]:
-    try:
-        yield
-    except (MemoryError, RuntimeError) as error:
-        if isinstance(error, MemoryError | torch.OutOfMemoryError) or _NO_MEMORY.search(str(error)):
-            raise HlvError(f"Memory ran out. {advice}") from error
-        raise
 
 
 def _has_native_bf16(device: torch.device) -> bool:

@@ -5,23 +5,19 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from hlv.core.process import is_ours
+
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4  # mallopt's names for its parameters
-_owns_process = False
-
-
-def own_the_heap() -> None:
-    """For the command line and its workers. `mallopt` cannot be undone, so a library call never uses it."""
-    global _owns_process
-    _owns_process = True
 
 
 @contextmanager
 def reusing_memory(wanted: bool) -> Iterator[None]:
     """Have glibc keep freed memory, rather than return each large tensor's pages and fault them in again.
 
-    A step on the CPU frees and allocates the same sizes as the one before it.
+    A step on the CPU frees and allocates the same sizes as the one before it. `mallopt` cannot be undone,
+    so a library call never uses it.
     """
-    if not (wanted and _owns_process and platform.libc_ver()[0] == "glibc"):
+    if not (wanted and is_ours() and platform.libc_ver()[0] == "glibc"):
         yield
         return
     libc = ctypes.CDLL(None)

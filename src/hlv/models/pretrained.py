@@ -23,7 +23,8 @@ from hlv.core.console import warn
 from hlv.core.errors import InputError
 from hlv.core.hashing import digest
 from hlv.models import adapting, hub, resource_checks
-from hlv.models.hardware import Hardware, memory_advice
+from hlv.models.hardware import Hardware
+from hlv.models.out_of_memory import memory_advice
 from hlv.models.spec import ModelSpec
 
 _one_at_a_time = threading.RLock()  # loading changes log levels and torch's defaults for the whole process

@@ -14,6 +14,7 @@ class Kind:
     own_crowd: bool = False  # its crowd is learned from the pooled votes, and is not those views' mean
     members: bool = False  # it is made of other runs
     place: int | None = None  # in tables, where the literature has an order
+    in_ensembles: bool = True  # False keeps its runs out of an ensemble that does not name the method
 
     @classmethod
     def read(cls, recorded: Mapping[str, Any]) -> "Kind":

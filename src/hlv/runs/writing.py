@@ -79,6 +79,8 @@ def finish(
         "synthetic": corpus.synthetic,
         "items": {name: len(split) for name, split in corpus.splits.items()},
         **({"folds": corpus.folds.count} if corpus.folds else {}),
+        "text_columns": list(corpus.text_columns),
+        "doubts": list(corpus.doubts),
         "group_sizes": sizes,
         "group_rule": corpus.group_rule,
         "dev_in_train": int(corpus.in_train("dev").sum()) if "dev" in corpus.splits else 0,

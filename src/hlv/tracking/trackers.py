@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from hlv.core.process import default_environment
 from hlv.core.votes import Corpus
 from hlv.runs.identity import variant_settings
 from hlv.scores.individual import INDIVIDUAL_SCORES
@@ -82,15 +82,16 @@ class WandbTracking(Tracking):
         from hlv.tracking.wandb_mirror import WandbMirror
 
         _log_here()
-        logger = WandbMirror(lambda: self._start(subject))
-        exit_code = 1
-        try:
-            yield logger
-            exit_code = 0
-        finally:
-            if exit_code:
-                self.tag(logger, "failed")
-            logger.attempt(lambda run: run.finish(exit_code), wait=True)
+        with default_environment(WANDB_ERROR_REPORTING="false"):
+            logger = WandbMirror(lambda: self._start(subject))
+            exit_code = 1
+            try:
+                yield logger
+                exit_code = 0
+            finally:
+                if exit_code:
+                    self.tag(logger, "failed")
+                logger.attempt(lambda run: run.finish(exit_code), wait=True)
 
     def tag(self, logger: Any, tag: str) -> None:
         logger.attempt(lambda run: setattr(run, "tags", (*run.tags, tag)))
@@ -114,7 +115,6 @@ class WandbTracking(Tracking):
                 logger.log_figure(f"figures/{name}", figure)
 
     def _start(self, subject: Subject) -> Any:
-        os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
         import wandb
 
         from hlv.tracking.wandb_mirror import WAIT_SECONDS

@@ -1,7 +1,5 @@
-"""The `trainer.*` settings, and Lightning's Trainer as hlv sets it up."""
+"""Lightning's Trainer, as hlv sets it up from the `trainer.*` settings."""
 
-import inspect
-import logging
 import signal
 import warnings
 from collections.abc import Iterator, Mapping
@@ -13,29 +11,12 @@ from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch.strategies import DDPStrategy
 from lightning.pytorch.utilities.exceptions import SIGTERMException
 
-from hlv.core.errors import InputError, suggest
-from hlv.models.hardware import Hardware
+from hlv.core.errors import InputError
+from hlv.core.process import only_errors_logged
+from hlv.models.hardware import Hardware, without_unasked_mps
 from hlv.training.checkpoints import AtomicCheckpointIO
 from hlv.training.distributed.ranks import Rank
-
-_PRECISIONS = ("auto", "bf16-mixed", "32-true")
-_SHORT_FORMS = ("bf16", "32")
-# The others are set from hlv's own settings, or would break exact batches or the choice of an epoch.
-_PASSED_ON = ("accelerator", "devices", "limit_train_batches", "deterministic", "detect_anomaly", "profiler")
-
-
-def check_trainer(settings: Mapping[str, Any]) -> None:
-    """All but the hardware, which on a cluster only the job itself can see."""
-    allowed = ["precision", "num_nodes", *_PASSED_ON]
-    for key in settings.keys() - allowed:
-        known = key in inspect.signature(Trainer).parameters
-        problem = "is set by hlv itself (see epochs, batch_size and optimizer)" if known else "is unknown"
-        raise InputError(f"trainer.{key} {problem}. {suggest(key, allowed)}")
-    if (precision := str(settings.get("precision", "auto"))) not in _PRECISIONS + _SHORT_FORMS:
-        raise InputError(f"trainer.precision={precision} is not supported. {suggest(precision, _PRECISIONS)}")
-    for key, things in (("limit_train_batches", "batches"), ("num_nodes", "machines")):
-        if not (isinstance(number := settings.get(key, 1), int) and number > 0):
-            raise InputError(f"trainer.{key}={number} is not allowed: it is a number of {things}.")
+from hlv.training.trainer_settings import PASSED_ON
 
 
 def find_hardware(settings: Mapping[str, Any], rank: Rank | None = None) -> tuple[Hardware, int]:
@@ -59,7 +40,8 @@ def make_trainer(settings: Mapping[str, Any], hardware: Hardware, rank: Rank, **
 
 
 def _trainer(settings: Mapping[str, Any], rank: Rank, logger: Any = None, **own: Any) -> Trainer:
-    given = {key: settings[key] for key in _PASSED_ON if key in settings}
+    given = {key: settings[key] for key in PASSED_ON if key in settings}
+    given["accelerator"] = without_unasked_mps(given.get("accelerator", "auto"))
     if given.get("devices") == 1:  # unless a launcher has started more
         given["devices"] = rank.per_node
     return Trainer(
@@ -79,9 +61,7 @@ def _trainer(settings: Mapping[str, Any], rank: Rank, logger: Any = None, **own:
 @contextmanager
 def quiet_lightning() -> Iterator[None]:
     """Without its chatter, and with an interruption that does not look like success."""
-    for name in ("lightning", "lightning.pytorch", "lightning.fabric"):
-        logging.getLogger(name).setLevel(logging.ERROR)
-    with warnings.catch_warnings():
+    with only_errors_logged("lightning", "lightning.pytorch", "lightning.fabric"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module=r"lightning\.")
         try:
             yield

@@ -40,7 +40,8 @@ def test_a_file_goes_to_a_verdict_and_the_printed_command_finds_the_same_runs(sm
     command = next(line for line in shown.splitlines() if "hlv train -m" in line)
     assert cli.main(shlex.split(command)[1:]) == 0
     assert capsys.readouterr().err.count("Already finished") == 5
-    assert not (tmp_path / "runs/report/more_labels.png").exists()  # of a report that is gone
+    assert hlv.compare("runs")["more_labels"] == report["more_labels"]  # a later report keeps it
+    assert (tmp_path / "runs/report/more_labels.png").is_file()
 
 
 def test_the_learning_curve_is_of_any_method_with_an_encoder(small):

@@ -4,7 +4,7 @@ Nothing is timed, so the same command always makes the same plan, and resumes.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
@@ -12,8 +12,8 @@ import numpy as np
 import torch
 
 from hlv.config import settings
+from hlv.config.composer import Composer, JobSettings
 from hlv.core.votes import Corpus
-from hlv.jobs.auto.words import jobs_of
 from hlv.methods.baseline import Baseline
 from hlv.models.hardware import Hardware
 from hlv.models.pretrained import Pretrained
@@ -21,9 +21,9 @@ from hlv.models.spec import FOUR_BITS
 
 # Seconds, as measured on a Xeon at 2.6 GHz. The GPU's speed is a guess at a modest one.
 _START_AND_REPORT, _JOB, _FIT, _EPOCH, _STEP = 25, 0.8, 0.1, 0.015, 0.003
-_CHARACTER, _VIEW = 4e-6, 8e-8  # for n-grams; for one annotator's probability of one class
+_VIEW = 8e-8  # for one annotator's probability of one class
 _CORE_FLOPS, _GPU_FLOPS, _GPU_STEP = 60e9, 5e12, 0.04
-_TRIALS, _AFTER_PRUNING = 15, 0.5
+_AFTER_PRUNING = 0.5
 _LIBRARIES, _USABLE = 1e9, 0.8  # bytes; a share of the memory
 
 
@@ -38,44 +38,39 @@ class Cost:
 class Estimator:
     corpus: Corpus
     hardware: Hardware
-    _composed: dict[tuple[str, ...], settings.Config] = field(default_factory=dict)
+    composer: Composer
 
-    def __call__(self, words: Sequence[str]) -> Cost:
-        words = settings.expand(words)
-        given = {key: value for key, _, value in (word.partition("=") for word in words)}
-        trials = int(given.get("hydra.sweeper.n_trials") or (_TRIALS if "sweeps" in given else 0))
-        runs: dict[str, set[str]] = {}
+    def __call__(self, jobs: Sequence[JobSettings]) -> Cost:
+        trials = jobs[0].hydra.sweeper.n_trials or 0
+        runs: dict[str, set[int]] = {}  # each variant's seeds
         configs = {}
-        for job in jobs_of([word for word in words if not word.startswith(("sweeps=", "hydra"))]):
-            config = self._compose(tuple(word for word in job if not word.startswith("seed=")))
+        for job in jobs:
+            config = job.config
+            seed = config.pop("seed")
             neural = not isinstance(settings.build(config, "method"), Baseline)
             variant = repr(config if neural else config["method"])
-            runs.setdefault(variant, set()).update(word for word in job if word.startswith("seed="))
+            runs.setdefault(variant, set()).add(seed)
             configs[variant] = config, neural
 
         fits = self.corpus.folds.count + 1 if self.corpus.folds else 1
         seconds, encodings = _START_AND_REPORT + 0.0, {}
         host, device = [0.0], [0.0]
         for variant, (config, neural) in configs.items():
-            repeats = len(runs[variant]) or 1
+            repeats = len(runs[variant])
             if neural:
                 fit, needed = self._neural(config)
                 repeats += round(trials * _AFTER_PRUNING)
                 encodings[config["model"]["name"]] = self._forward(config["model"]) * self._items
                 (host if self._on_cpu else device).append(needed)
             else:
-                fit, needed = self._baseline(settings.build(config, "method"))
+                fit, needed = settings.build(config, "method").cost(self.corpus)
+                fit *= self._share
                 host.append(needed)
             seconds += repeats * (_JOB + fits * fit)
         peak = _LIBRARIES + max(host) + 20 * self._bytes.sum() + 200 * len(self.corpus.train.votes)
         has_room = peak < _USABLE * Hardware.detect("cpu").memory()
         has_room = has_room and max(device) < _USABLE * self.hardware.memory()
         return Cost(seconds + sum(encodings.values()), max(peak, *device), has_room)
-
-    def _compose(self, words: tuple[str, ...]) -> settings.Config:
-        if words not in self._composed:
-            self._composed[words] = settings.compose(words)
-        return self._composed[words]
 
     @property
     def _on_cpu(self) -> bool:
@@ -126,13 +121,6 @@ class Estimator:
         return seconds, (
             weights if model["lora"] else 20 * shape.weights
         ) + 100 * tokens * shape.width * kept_layers
-
-    def _baseline(self, method: Baseline) -> tuple[float, float]:
-        if method.kind.trivial or method.kind.members:
-            return 0, 0
-        classes, characters = len(self.corpus.labels.classes), float(self._bytes.sum())
-        seconds = _CHARACTER * characters * self._share * (1 + classes / 2)
-        return seconds, 150 * characters + 320 * min(1e5 * classes, 1e7)
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 from hlv.analysis.audit import Audit
 from hlv.config import settings
+from hlv.config.composer import JobSettings
+from hlv.config.grid import key_of
 from hlv.core.console import warn
 from hlv.core.errors import InputError
 from hlv.core.splits import SHARES
 from hlv.jobs.auto.cost import Cost, Estimator
-from hlv.jobs.auto.words import jobs_of, key_of
 from hlv.methods.baseline import Baseline
 from hlv.models.language import Language
 from hlv.reading.sets.base import DataSet
@@ -44,6 +45,7 @@ _LEAN = (Effort(ngrams=False), Effort(encoder=False))
 class Plan:
     settings: Mapping[str, str]  # the plan's own, less those that the user gave
     words: list[str]  # all that follows `hlv train -m`
+    jobs: list[JobSettings]
     cost: Cost
     lean: bool = False  # the usual plan would not fit in memory
 
@@ -52,9 +54,9 @@ def keys_of(words: Sequence[str]) -> set[str]:
     return set(map(key_of, settings.expand(words)))
 
 
-def with_encoder(words: Sequence[str]) -> settings.Config | None:
+def with_encoder(asked: Sequence[JobSettings]) -> settings.Config | None:
     """The first job that trains on an encoder."""
-    jobs = map(settings.compose, jobs_of(words))
+    jobs = (job.config for job in asked)
     return next((job for job in jobs if not isinstance(settings.build(job, "method"), Baseline)), None)
 
 
@@ -75,7 +77,8 @@ def choose(
         wanted = _settings(effort, estimate, found, language)
         own = {key: value for key, value in wanted.items() if key not in keys_of(given)}
         words = [*(f"{key}={value}" for key, value in own.items()), *given]
-        return Plan(own, words, estimate(words))
+        jobs = estimate.composer.jobs(words)
+        return Plan(own, words, jobs, estimate(jobs))
 
     on_cpu = estimate.hardware.device.type == "cpu"
     budget = seconds or _USUAL_SECONDS["cpu" if on_cpu else "gpu"]
@@ -88,7 +91,7 @@ def choose(
             "or leave out any `model` and `method` settings."
         )
     reachable, further = True, _FURTHER if seconds or not on_cpu else ()
-    if (job := with_encoder(best.words)) and job["model"]["quantize"] and not job["model"]["lora"]:
+    if (job := with_encoder(best.jobs)) and job["model"]["quantize"] and not job["model"]["lora"]:
         further = tuple(effort for effort in further if not effort.tuned)  # 4-bit weights cannot train
     for effort in (*_QUICK[1:], *further):
         try:

@@ -1,10 +1,7 @@
-"""Keeping one job's failure, and its memory, away from the jobs that follow."""
+"""Keeping one job's failure away from the jobs that follow."""
 
-import gc
 import traceback
 from dataclasses import dataclass
-
-import torch
 
 from hlv.core.errors import HlvError
 
@@ -25,13 +22,3 @@ class Failure:
     @property
     def summary(self) -> str:
         return self.message.partition("\n")[0]
-
-
-def free_memory() -> None:
-    """A trainer and its module refer to each other, so only the collector frees a finished job's model."""
-    gc.collect()
-    if not gc.get_freeze_count():
-        gc.freeze()  # the libraries' million objects, which each later collection would walk again
-    torch.cuda.empty_cache()
-    if torch.backends.mps.is_available():
-        torch.mps.empty_cache()

@@ -14,6 +14,7 @@ from hlv.core.errors import InputError
 from hlv.core.votes import Texts
 from hlv.jobs.predict.items import items_from, needs_of
 from hlv.models.base import Saved
+from hlv.models.out_of_memory import memory_advice
 from hlv.models.predictor import Predictor
 from hlv.reading.output import check_destination
 from hlv.runs.folder import Run
@@ -22,25 +23,17 @@ from hlv.runs.one_run import open_run
 _SEAT = r"([^:]*:[^,]*|[^:]+),?"  # GROUP:WEIGHT, where a group's name may hold a comma
 
 
-@contextmanager
-def _memory_advice() -> Iterator[None]:
-    try:
-        yield
-    except (MemoryError, RuntimeError):
-        from hlv.models.hardware import memory_advice  # only now, as it imports torch
-
-        with memory_advice("Close other programs, or label the texts on a machine with more."):
-            raise
+_WITHOUT_MEMORY = "Close other programs, or label the texts on a machine with more."
 
 
-@_memory_advice()
+@memory_advice(_WITHOUT_MEMORY)
 def label(folder: Path | str, texts: Any, **options: Any) -> pd.DataFrame:
     """Load a run's model, and give what `label_with` does."""
     run = open_run(folder)
     return label_with(run, Predictor.load(Saved.of(run)), texts, **options)
 
 
-@_memory_advice()
+@memory_advice(_WITHOUT_MEMORY)
 def label_with(
     run: Run,
     predictor: Predictor,

@@ -10,11 +10,10 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import geometric_mean, median_high
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from lightning.pytorch.loggers import Logger
 
 from hlv.core.annotator_probes import AnnotatorProbes
 from hlv.core.console import note, warn
@@ -22,18 +21,21 @@ from hlv.core.errors import InputError
 from hlv.core.files import replacing
 from hlv.core.folds import part, tested
 from hlv.core.predictions import Predictions
-from hlv.jobs.multirun.failures import free_memory
+from hlv.core.process import free_memory
 from hlv.jobs.train.annotator_probes import probe_annotators
+from hlv.jobs.train.single_fit import SingleFit
 from hlv.methods.baseline import Baseline
-from hlv.models.hardware import memory_advice
+from hlv.models.out_of_memory import memory_advice
 from hlv.models.predictor import Predictor
 from hlv.runs.identity import flatten
 
 if TYPE_CHECKING:
-    from hlv.jobs.train.job import Job
+    from lightning.pytorch.loggers import Logger
 
-_SUMMED = ("examples", "seconds")
-_KEPT = ("steps", "epochs", "best_epoch", "temperature")
+FitOrJob = TypeVar("FitOrJob", bound=SingleFit)
+
+_SUMMED = ("examples", "seconds")  # of each fold's record, the keys that are added up for the run's
+_KEPT = ("steps", "epochs", "best_epoch", "temperature")  # and those that are listed fold by fold
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +45,10 @@ class _Outcome:
     crowd: np.ndarray  # [N, K], for the fold's items
     views: np.ndarray  # [M, K], for their votes
     record: dict[str, Any]
-    retests: AnnotatorProbes | None
+    probes: AnnotatorProbes | None
 
     def save(self, path: Path) -> None:
-        table = np.frombuffer(self.retests.frame.to_parquet() if self.retests else b"", np.uint8)
+        table = np.frombuffer(self.probes.frame.to_parquet() if self.probes else b"", np.uint8)
         with replacing(path) as partial:
             np.savez(
                 partial, crowd=self.crowd, views=self.views, record=json.dumps(self.record), retests=table
@@ -59,14 +61,14 @@ class _Outcome:
         try:
             with path.open("rb") as file, np.load(file) as saved:
                 table = bytes(saved.get("retests", b""))
-                retests = AnnotatorProbes(pd.read_parquet(io.BytesIO(table))) if table else None
-                return cls(saved["crowd"], saved["views"], json.loads(saved["record"].item()), retests)
+                probes = AnnotatorProbes(pd.read_parquet(io.BytesIO(table))) if table else None
+                return cls(saved["crowd"], saved["views"], json.loads(saved["record"].item()), probes)
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
             warn(f"{path} is damaged, so that fold is trained again.")
             return None
 
 
-def check_folds(job: Job) -> None:
+def check_folds(job: SingleFit) -> None:
     """Whatever would stop a fold stops the job before any has trained."""
     config, folds = job.config, job.data.corpus.folds
     if own := config["fold_settings"]:
@@ -81,9 +83,12 @@ def check_folds(job: Job) -> None:
             of_fold(job, fold)
 
 
-def of_fold(job: Job, fold: int | None, dev: bool | None = None) -> Job:
-    """The ordinary job that is tested on this fold, or with None on nothing. By default it has a dev split
-    only if it has something to choose."""
+def of_fold(job: FitOrJob, fold: int | None, dev: bool | None = None) -> FitOrJob:
+    """The fit that is tested on this fold. With `fold=None`, the fit that learns from every item.
+
+    `dev` says whether some of its training items become a dev split. By default they do only if the fit has
+    something to choose on them: an epoch or a temperature.
+    """
     config = deepcopy(job.config) | {"folds": None, "fold_settings": None}
     if fold is not None and job.config["fold_settings"]:
         for key, value in job.config["fold_settings"][fold].items():
@@ -95,11 +100,11 @@ def of_fold(job: Job, fold: int | None, dev: bool | None = None) -> Job:
     if dev is None:
         picks_epoch = config.get("keep_epoch") == "best" or config.get("patience") is not None
         dev = config["calibrate"] or picks_epoch
-    return job.varied(config, job.data.holding(part(job.data.corpus, fold, dev)))
+    return job.on_part(config, part(job.data.corpus, fold, dev))
 
 
 def cross_validate(
-    job: Job, scratch: Path, logger: Logger | None
+    job: SingleFit, scratch: Path, logger: Logger | None
 ) -> tuple[Predictor, Predictions, AnnotatorProbes | None, dict[str, Any]]:
     """The model of all the items, each item's prediction by a model that never saw it, and their record."""
     corpus = job.data.corpus
@@ -120,19 +125,20 @@ def cross_validate(
     records = [outcome.record for outcome in outcomes]
     epoch = None
     if "best_epoch" in records[0]:
-        epoch = median_high(round(r["best_epoch"] / r["of"] * job.config["epochs"]) for r in records) or 1
+        shares = [one["best_epoch"] / one["of"] for one in records]  # a sweep may give each its own epochs
+        epoch = max(median_high(round(share * job.config["epochs"]) for share in shares), 1)
     predictor, record = of_fold(job, None, dev=False).train(scratch / "all", logger, stop_after=epoch)
     if job.config["calibrate"]:
         record["temperature"] = geometric_mean(one.get("temperature", 1.0) for one in records)
         predictor = replace(predictor, temperature=record["temperature"])
     record |= {key: sum(one[key] for one in [*records, record]) for key in _SUMMED}
     by_fold = [{key: one[key] for key in _KEPT if key in one} for one in records]
-    tried = [outcome.retests.frame for outcome in outcomes if outcome.retests]
-    retests = AnnotatorProbes(pd.concat(tried, ignore_index=True)) if tried else None
-    return predictor, tested(corpus, crowd, views), retests, record | {"by_fold": by_fold}
+    tried = [outcome.probes.frame for outcome in outcomes if outcome.probes]
+    probes = AnnotatorProbes(pd.concat(tried, ignore_index=True)) if tried else None
+    return predictor, tested(corpus, crowd, views), probes, record | {"by_fold": by_fold}
 
 
-def _predict(job: Job, fold: int, scratch: Path, logger: Logger | None) -> _Outcome:
+def _predict(job: SingleFit, fold: int, scratch: Path, logger: Logger | None) -> _Outcome:
     name = f"fold-{fold}"
     if outcome := _Outcome.load(scratch / f"{name}.npz"):
         note(f"  {name} has finished already.")
@@ -142,8 +148,8 @@ def _predict(job: Job, fold: int, scratch: Path, logger: Logger | None) -> _Outc
     test = own.data.corpus.splits["test"]
     with memory_advice():
         crowd, views = predictor.predict(test.texts, test.votes)
-        retests = probe_annotators(predictor, own.data.corpus, crowd)
-    outcome = _Outcome(crowd, views, record | {"of": own.config.get("epochs")}, retests)
+        probes = probe_annotators(predictor, own.data.corpus, crowd)
+    outcome = _Outcome(crowd, views, record | {"of": own.config.get("epochs")}, probes)
     outcome.save(scratch / f"{name}.npz")
     shutil.rmtree(scratch / name, ignore_errors=True)
     del predictor

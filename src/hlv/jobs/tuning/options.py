@@ -47,7 +47,6 @@ class SweepOptions:
         return _make(self.pruner) if self.pruner else optuna.pruners.NopPruner()
 
     def open_storage(self, out: Path) -> optuna.storages.BaseStorage:
-        optuna.logging.set_verbosity(optuna.logging.ERROR)
         url = self.storage or f"sqlite:///{(out / 'optuna.db').resolve()}"
         try:
             with locked(out / "optuna.db"):  # two workers must not both create the tables

@@ -1,63 +1,32 @@
 """What a study searches, in the range syntax of Hydra's own Optuna sweeper."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import IntervalSweep, Override, QuotedString, RangeSweep
 from omegaconf import DictConfig, OmegaConf
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
 from hlv.config import settings
+from hlv.config.grid import is_searchable, parse
 from hlv.core.errors import InputError
 
 Space = dict[str, BaseDistribution]
 
-# These say what is compared or how it is scored, so a search over them would compare unlike things.
-_NOT_SEARCHED = (
-    *("seed", "data", "folds", "objective", "fairness"),
-    *("out", "logger", "trainer", "overwrite", "checkpoint_minutes"),
-)
-_GROUPS = ("method", "model", "experiment", "sweeps", "launcher")
-
-
-def divide(arguments: Sequence[str]) -> tuple[list[str], dict[str, str]]:
-    """The command's arguments that make the grid of studies, and those that are ranges to search.
-
-    A plain list, `a,b`, always belongs to the grid: each method must get the whole budget.
-    """
-    grid, ranges = [], {}
-    for argument, override in zip(arguments, _parse(arguments), strict=True):
-        sweep = override.value()
-        is_range = override.is_sweep_override() and not getattr(sweep, "simple_form", False)
-        if is_range and _searchable(override.key_or_group):
-            ranges[override.key_or_group] = argument.partition("=")[2]
-        else:
-            grid.append(argument)
-    return grid, ranges
-
 
 def parse_space(params: Mapping[str, Any]) -> Space:
     space: Space = {}
-    for override in _parse([f"{key}={value}" for key, value in params.items()]):
+    for override in parse([f"{key}={value}" for key, value in params.items()]):
         key = override.key_or_group
-        if not _searchable(key):
+        if not is_searchable(key):
             raise InputError(f"{key} cannot be searched. List its values on the command line, as {key}=a,b")
         try:
             space[key] = _distribution(override)
         except ValueError as error:
             raise InputError(f"{override.input_line} is not a range that can be searched: {error}") from error
     return space
-
-
-def _searchable(key: str) -> bool:
-    return key not in _GROUPS and key.partition(".")[0] not in _NOT_SEARCHED
-
-
-def _parse(arguments: Sequence[str]) -> list[Override]:
-    return OverridesParser.create().parse_overrides(list(arguments))
 
 
 def _distribution(override: Override) -> BaseDistribution:

@@ -12,12 +12,14 @@ import optuna
 from optuna.distributions import distribution_to_json
 
 from hlv.config import old_default
-from hlv.config.presets import ROOT
+from hlv.config.composer import JobSettings
 from hlv.core.console import note
 from hlv.core.errors import InputError, suggest
 from hlv.core.hashing import digest
+from hlv.core.process import only_errors_logged
 from hlv.jobs.multirun.failures import Failure
-from hlv.jobs.multirun.runner import Multirun
+from hlv.jobs.multirun.launchers import launch, needs_launcher
+from hlv.jobs.multirun.runner import Outcome, in_turn, prepare, run_jobs
 from hlv.jobs.train.folds import of_fold
 from hlv.jobs.train.job import Job
 from hlv.jobs.tuning.options import SweepOptions
@@ -26,13 +28,12 @@ from hlv.jobs.tuning.space import (
     Space,
     allows,
     as_overrides,
-    divide,
     extremes,
     parse_space,
     suited,
     with_params,
 )
-from hlv.jobs.tuning.worker import study_folder
+from hlv.jobs.tuning.worker import study_folder, work
 from hlv.runs.identity import flatten, model_label, slug, variant_settings
 from hlv.scores.summary import MEANINGS
 
@@ -45,7 +46,7 @@ class _Plan:
     job: Job
     options: SweepOptions
     space: Space
-    jobs: list[list[str]] = field(default_factory=list)
+    jobs: list[JobSettings] = field(default_factory=list)
 
     @property
     def out(self) -> Path:
@@ -86,50 +87,62 @@ class _Plan:
         return study
 
 
-def sweep(multirun: Multirun, arguments: Sequence[str]) -> None:
-    grid, ranges = divide(arguments)
-    jobs, late = multirun.in_turn(multirun.grid(grid))
-    plans = _plans(multirun, jobs, ranges)
-    studies = {name: plan.open(name) for plan in plans for name in plan.studies}
+def sweep(asked: Sequence[JobSettings], ranges: dict[str, str]) -> Outcome:
+    """`ranges` are those of the command's own words, by setting. A sweep's YAML file may add more."""
+    jobs, ensembles = in_turn(asked)
+    final: list[JobSettings] = []
+    with only_errors_logged("optuna"):
+        plans = _plans(jobs, ranges)
+        studies = {name: plan.open(name) for plan in plans for name in plan.studies}
+        failures = _search(plans)
+        final += [job for plan in plans if not plan.space for job in plan.jobs]
+        for plan in plans:
+            if plan.space and not any(f"study {name}" in failures for name in plan.studies):
+                final += _tuned_jobs(plan, studies, failures)
+    if not failures:
+        final += ensembles
+    outcome = run_jobs(final)
+    return replace(outcome, failed=failures | outcome.failed)
+
+
+def _search(plans: Sequence[_Plan]) -> dict[str, Failure]:
+    """Spend each study's budget of trials. Returns the studies that could not."""
     workers = [
-        (name, [*plan.jobs[0], f"hydra.sweeper._study='{name}'"])
-        for plan in plans
-        for name in plan.studies
-        for _ in range(plan.options.n_jobs)
+        (name, plan.jobs[0]) for plan in plans for name in plan.studies for _ in range(plan.options.n_jobs)
     ]
-    outcomes = multirun.launch([overrides for _, overrides in workers])
-    failures = {
-        f"study {name}": failure for (name, _), failure in zip(workers, outcomes, strict=True) if failure
-    }
-
-    final = [job for plan in plans if not plan.space for job in plan.jobs]
-    for plan in plans:
-        if plan.space and not any(f"study {name}" in failures for name in plan.studies):
-            own = [
-                word
-                for word in plan.jobs[0]
-                if not word.lstrip("+~").startswith(("seed=", "sweeps=", "launcher=", "hydra"))
-            ]
-            places = (Path(place.removeprefix("file://")) for place in multirun.config.hydra.searchpath)
-            own += [f"--config-dir={place}" for place in places if place not in (ROOT, ROOT / "conf")]
-            by_fold: list[list[Params]] = []
-            for name, fold in plan.studies.items():
-                completed = partial(_with_folds, multirun, plan, by_fold if fold is None else [])
-                if not (chosen := conclude(studies[name], study_folder(plan.out, name), own, completed)):
-                    failures[f"study {name}"] = Failure("No trial finished. See trials.csv in its folder.", 1)
-                    break
-                by_fold.append(chosen)
-            final += [[*job, *as_overrides(params)] for params in chosen for job in plan.jobs]
-    multirun.run([*final, *(() if failures else late)], failures)
+    if any(needs_launcher(job) for _, job in workers):
+        outcomes = launch([job.with_words(f"hydra.sweeper._study='{name}'") for name, job in workers])
+    else:
+        outcomes = [work(job, name) for name, job in workers]
+    return {f"study {name}": failure for (name, _), failure in zip(workers, outcomes, strict=True) if failure}
 
 
-def _with_folds(
-    multirun: Multirun, plan: _Plan, by_fold: list[list[Params]], params: Params, place: float
-) -> Params:
+def _tuned_jobs(
+    plan: _Plan, studies: dict[str, optuna.Study], failures: dict[str, Failure]
+) -> list[JobSettings]:
+    """The plan's jobs with the settings that its studies chose. A study without any joins `failures`."""
+    first = plan.jobs[0]
+    words = [
+        word
+        for word in first.words
+        if not word.lstrip("+~").startswith(("seed=", "sweeps=", "launcher=", "hydra"))
+    ]
+    words += [f"--config-dir={folder}" for folder in first.config_dirs]
+    by_fold: list[list[Params]] = []
+    for name, fold in plan.studies.items():
+        completed = partial(_with_folds, plan, by_fold if fold is None else [])
+        if not (chosen := conclude(studies[name], study_folder(plan.out, name), words, completed)):
+            failures[f"study {name}"] = Failure("No trial finished. See trials.csv in its folder.", 1)
+            return []
+        by_fold.append(chosen)
+    return [job.with_words(*as_overrides(params)) for params in chosen for job in plan.jobs]
+
+
+def _with_folds(plan: _Plan, by_fold: list[list[Params]], params: Params, place: float) -> Params:
     """With what each fold's study chose at the same place on its front, and any suggestion that follows."""
     if not by_fold:
         return params
-    composed, own = multirun.compose(plan.jobs[0]), []
+    composed, own = plan.jobs[0].composed, []
     usual = flatten(with_params(composed, params))
     for front in by_fold:
         its = flatten(with_params(composed, front[round(place * (len(front) - 1))]))
@@ -138,13 +151,13 @@ def _with_folds(
     return params | {"fold_settings": own}
 
 
-def _plans(multirun: Multirun, jobs: Sequence[Sequence[str]], ranges: dict[str, str]) -> list[_Plan]:
-    fixed = {argument.partition("=")[0].lstrip("+") for argument in jobs[0]}
+def _plans(jobs: Sequence[JobSettings], ranges: dict[str, str]) -> list[_Plan]:
+    fixed = {argument.partition("=")[0].lstrip("+") for argument in jobs[0].words}
     plans: dict[str, _Plan] = {}
     known: set[str] = set()
-    for overrides in map(list, jobs):
-        composed = multirun.compose(overrides)
-        options, job = SweepOptions.of(composed.hydra.sweeper), multirun.prepare(overrides)
+    for asked in jobs:
+        composed = asked.composed
+        options, job = SweepOptions.of(composed.hydra.sweeper), prepare(asked)
         wanted = parse_space({key: v for key, v in options.params.items() if key not in fixed} | ranges)
         known |= set(flatten(with_params(composed, {})))
         # A setting that this method lacks, such as lr for an SVM, is not searched for it.
@@ -158,11 +171,11 @@ def _plans(multirun: Multirun, jobs: Sequence[Sequence[str]], ranges: dict[str, 
                 raise InputError("A sweep on fairness needs a group with dev items inside and outside it.")
             for key, distribution in space.items():
                 for value in extremes(distribution):
-                    Job.prepare(with_params(composed, {key: value}))
+                    prepare(asked, with_params(composed, {key: value}))
             plans[name] = _Plan(name, job, options, space)
             if not space:
                 note(f"{job.method.name} has none of the searched settings, so it is run as it is.")
-        plans[name].jobs.append(overrides)
+        plans[name].jobs.append(asked)
     if not wanted:
         raise InputError(
             "There is nothing to search. Add sweeps=lr_batch, or a range: 'lr=interval(1e-5,1e-4)'"

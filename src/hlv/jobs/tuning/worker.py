@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any
 
 import optuna
-from hydra.core.hydra_config import HydraConfig
 from lightning import Callback, Trainer
-from omegaconf import DictConfig
 from optuna.distributions import CategoricalDistribution, IntDistribution, json_to_distribution
 from optuna.exceptions import UpdateFinishedTrialError
 from optuna.trial import TrialState
 
+from hlv.config.composer import JobSettings
 from hlv.core.console import note
 from hlv.core.errors import HlvError, InputError, as_user_error
-from hlv.jobs.multirun.failures import Failure, free_memory
+from hlv.core.process import free_memory, only_errors_logged
+from hlv.jobs.multirun.failures import Failure
+from hlv.jobs.multirun.runner import prepare
 from hlv.jobs.train.folds import of_fold
-from hlv.jobs.train.job import Job
 from hlv.jobs.tuning.budget import abandon, beating, claims, is_spent
 from hlv.jobs.tuning.options import SweepOptions
 from hlv.jobs.tuning.space import with_params
@@ -30,15 +30,15 @@ def study_folder(out: Path, name: str) -> Path:
     return out / "studies" / name
 
 
-def work(composed: DictConfig) -> Failure | None:
-    """What a launcher calls for each worker, perhaps in another process."""
-    sweeper, out = HydraConfig.get().sweeper, Path(composed.out).expanduser()
+def work(asked: JobSettings, study_name: str) -> Failure | None:
+    """Run trials of this job until its study's budget is spent."""
+    out = Path(asked.composed.out).expanduser()
     try:
-        with as_user_error():
-            options = SweepOptions.of(sweeper)
+        with as_user_error(), only_errors_logged("optuna"):
+            options = SweepOptions.of(asked.hydra.sweeper)
             storage, pruner = options.open_storage(out), options.make_pruner()
-            study = optuna.load_study(study_name=sweeper._study, storage=storage, pruner=pruner)
-            worker = _Worker(study, storage, options, composed, study_folder(out, study.study_name))
+            study = optuna.load_study(study_name=study_name, storage=storage, pruner=pruner)
+            worker = _Worker(study, storage, options, asked, study_folder(out, study.study_name))
             for trial in claims(study, storage, options.n_trials):
                 worker.run(trial)
                 free_memory()
@@ -69,7 +69,7 @@ class _Worker:
     study: optuna.Study
     storage: optuna.storages.BaseStorage
     options: SweepOptions
-    composed: DictConfig
+    asked: JobSettings
     folder: Path
 
     def run(self, trial: optuna.Trial) -> None:
@@ -98,7 +98,7 @@ class _Worker:
         self.study.sampler = self.options.make_sampler(trial.number)
         space = self.study.user_attrs["space"]
         params = {key: _draw(trial, key, json_to_distribution(text)) for key, text in space.items()}
-        job = Job.prepare(with_params(self.composed, {**params, "seed": 0}))
+        job = prepare(self.asked, with_params(self.asked.composed, {**params, "seed": 0}))
         if job.data.corpus.folds:
             job = of_fold(job, self.study.user_attrs.get("fold"), dev=True)
         name, scratch = f"trial-{trial.number}", self.folder / ".scratch" / str(trial.number)

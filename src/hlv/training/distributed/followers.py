@@ -16,7 +16,7 @@ from torch import distributed
 
 from hlv.core.console import messages
 from hlv.core.errors import HlvError
-from hlv.models.hardware import memory_advice
+from hlv.models.out_of_memory import memory_advice
 from hlv.training.distributed.ranks import Rank
 from hlv.training.signals import Stopped
 

@@ -21,7 +21,7 @@ from hlv.core.errors import HlvError, InputError
 from hlv.training.distributed.followers import PATIENCE_SECONDS, Others, following, is_ready
 from hlv.training.distributed.ranks import Rank
 from hlv.training.signals import stop_signals
-from hlv.training.trainer import check_trainer
+from hlv.training.trainer_settings import check_trainer
 
 Result = TypeVar("Result")
 
