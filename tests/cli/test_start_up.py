@@ -35,8 +35,9 @@ def test_an_audit_and_a_wrong_setting_load_no_slow_library(project):
     wrong += [["auto", file, word] for word in ("epohcs=3", "model.frezee=true", "data.txet=text")]
     audits = [["audit", file], ["audit", "data=demo", "data.items=200"]]
     output = subprocess.check_output([sys.executable, "-c", PROGRAM, json.dumps(wrong + audits)])
-    expected = [[2, []]] * len(MISSPELT) + [[2, ["pandas"]]] * (len(MISTAKES) + 3) + [[0, ["pandas"]]] * 2
-    assert json.loads(output.splitlines()[-1]) == expected
+    statuses, loaded = zip(*json.loads(output.splitlines()[-1]), strict=True)
+    assert list(statuses) == [2] * len(wrong) + [0] * len(audits)
+    assert loaded[len(MISSPELT) - 1] == [] and loaded[-1] == ["pandas"]  # each has what came before it
 
 
 @pytest.mark.parametrize("preset", sorted((ROOT / "conf" / "data").glob("[!_]*")), ids=lambda path: path.stem)

@@ -31,7 +31,7 @@ def as_user_error() -> Iterator[None]:
             ) from error
         if error.errno == errno.ENAMETOOLONG:
             raise InputError(
-                f"{str(where)[:60]!r}… is too long for a file's name. Give a file or, for texts, a list of them."
+                f"{str(where)[:60]!r}… is too long for a file's name. Texts go in a list."
             ) from error
         if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST, errno.EISDIR):
             raise InputError(

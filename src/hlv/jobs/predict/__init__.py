@@ -1,8 +1,7 @@
 """Labelling new texts with a run's saved model. It imports only what that model and that request need."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
