@@ -9,12 +9,13 @@ import pytest
 import tiny
 from project import ROOT
 
+import hlv
 from hlv import cli
 from hlv.config import settings
 from hlv.runs.folder import Run
 from hlv.runs.identity import flatten
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -68,7 +69,7 @@ def test_training_commands_use_settings_that_exist(words):
     }
 
 
-@pytest.mark.parametrize(("page", "shown"), [("extending.md", "'verdict': 'better'"), ("scores.md", "0.75")])
+@pytest.mark.parametrize(("page", "shown"), [("python.md", "'verdict': 'better'"), ("scores.md", "0.75")])
 def test_the_python_examples_run(page, shown, capsys):
     exec(blocks(ROOT / "docs" / page, "python")[0], {})
     assert shown in capsys.readouterr().out
@@ -88,7 +89,7 @@ def test_the_readmes_commands_go_from_votes_to_labels(tmp_path, tiny_model):
 
 def test_a_method_and_a_data_set_each_take_one_file_and_one_yaml(tmp_path, tiny_model):
     page = ROOT / "docs" / "extending.md"
-    for block in blocks(page, "python")[1:] + blocks(page, "yaml"):
+    for block in blocks(page, "python") + blocks(page, "yaml"):
         path = tmp_path / block.splitlines()[0].removeprefix("# ")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(block)
@@ -97,7 +98,10 @@ def test_a_method_and_a_data_set_each_take_one_file_and_one_yaml(tmp_path, tiny_
         votes.assign(year=votes["id"].map(lambda item: 2019 if item == "i0" else 2021)).to_sql(
             "votes", database, index=False
         )
-    audit, train = commands(page)
+    audit, train, wrapped = commands(page)
+    assert cli.main([*wrapped, "logger=none"]) == 0
+    [mentions] = tmp_path.glob("runs/reviews/mentions-*/seed-0")
+    assert hlv.load(mentions).predict(["red"])["red"][0] == pytest.approx(1.5 / 2.5)
     assert (
         cli.main(audit) == cli.main([*train, "model=deeper", f"model.name={tiny_model}", "logger=none"]) == 0
     )

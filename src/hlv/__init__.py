@@ -10,7 +10,7 @@ from hlv.api.compare import compare
 from hlv.api.data import audit, load_votes
 from hlv.api.decide import decide
 from hlv.api.export import export
-from hlv.api.predict import predict
+from hlv.api.predict import load, predict
 from hlv.api.review import review
 from hlv.api.score import score
 from hlv.api.training import auto, multirun, train
@@ -24,6 +24,7 @@ __all__ = [
     "compare",
     "decide",
     "export",
+    "load",
     "load_votes",
     "multirun",
     "predict",

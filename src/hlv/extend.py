@@ -3,7 +3,9 @@
 from hlv.data.batches import Examples
 from hlv.data.table import Table
 from hlv.methods.base import Method
+from hlv.methods.baseline import Baseline
+from hlv.models.base import Model
 from hlv.models.heads import Head
 from hlv.runs.kinds import Kind
 
-__all__ = ["Examples", "Head", "Kind", "Method", "Table"]
+__all__ = ["Baseline", "Examples", "Head", "Kind", "Method", "Model", "Table"]

@@ -13,7 +13,10 @@ from hlv.methods.fairness_penalty import soft_f1_gap
 from hlv.models.frozen import Vectors
 from hlv.models.hardware import Hardware
 
-METHODS = sorted({path.stem for path in (ROOT / "conf" / "method").glob("*.yaml")} - {"ensemble", "blend"})
+METHODS = sorted(
+    {path.stem for path in (ROOT / "conf" / "method").glob("*.yaml")}
+    - {"ensemble", "blend", "machine", "taught"}
+)
 
 
 def whole_batch(job):

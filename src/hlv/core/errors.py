@@ -7,13 +7,26 @@ from difflib import get_close_matches
 
 
 class HlvError(Exception):
-    """Work that could not be done, with the cause and the remedy in its message."""
+    """Work that could not be done, with the cause and the remedy in its message.
+
+    Example:
+        >>> issubclass(hlv.InputError, hlv.HlvError)
+        True
+    """
 
     exit_status = 1
 
 
 class InputError(HlvError):
-    """A mistake in the user's files or settings."""
+    """A mistake in the user's files or settings.
+
+    Example:
+        >>> try:
+        ...     hlv.train("epohcs=3")
+        ... except hlv.InputError as error:
+        ...     print(str(error).partition("?")[0])
+        Unknown setting 'epohcs'. Did you mean 'epochs'
+    """
 
     exit_status = 2
 

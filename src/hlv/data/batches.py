@@ -14,11 +14,24 @@ from hlv.core.votes import Corpus, Split
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """What a method makes of a split's votes. An item may occur many times."""
+    """The training examples that a method makes of the votes. An item may occur many times.
 
-    item: np.ndarray  # [E], a position in the split
-    target: np.ndarray  # [E, V, C]
-    weight: np.ndarray | None = None  # [E], with a mean of 1
+    Args:
+        item: Each example's item, as its position in the training split, [examples].
+        target: What the loss gets as `batch.target`, [examples, V, C]. `Method` explains V and C.
+        weight: What it gets as `batch.weight`, [examples], with a mean of 1. None weighs all alike.
+
+    Example:
+        >>> import numpy as np
+        >>> from hlv.extend import Examples
+        >>> two_votes_on_one_item = Examples(np.array([0, 0]), np.array([[[1.0, 0.0]], [[0.0, 1.0]]]))
+        >>> len(two_votes_on_one_item)
+        2
+    """
+
+    item: np.ndarray
+    target: np.ndarray
+    weight: np.ndarray | None = None
 
     @classmethod
     def per_item(cls, target: np.ndarray, weight: np.ndarray | None = None) -> "Examples":

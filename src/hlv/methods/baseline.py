@@ -15,7 +15,26 @@ from hlv.runs.kinds import Kind
 
 @dataclass(frozen=True, kw_only=True)
 class Baseline(ABC):
-    """A method that needs no training loop."""
+    """A method that needs no training loop. A subclass is a dataclass with one method, `fit`.
+
+    Args:
+        name: The method's name in run folders and reports. This and a subclass's own fields are the keys
+            of its YAML file.
+
+    Example:
+        >>> from dataclasses import dataclass
+        >>> import numpy as np
+        >>> from hlv.extend import Baseline, Model
+        >>> class Coin(Model):
+        ...     def predict(self, texts):
+        ...         return np.full((len(texts), 2), 0.5)
+        >>> @dataclass(frozen=True, kw_only=True)
+        ... class Guess(Baseline):
+        ...     def fit(self, corpus, seed):
+        ...         return Coin()
+        >>> Guess(name="guess").fit(corpus=None, seed=0).predict(["heads or tails?"]).tolist()
+        [[0.5, 0.5]]
+    """
 
     name: str
 
@@ -24,7 +43,17 @@ class Baseline(ABC):
     reads_text: ClassVar[bool] = True  # False lets it run on data without texts
 
     @abstractmethod
-    def fit(self, corpus: Corpus, seed: int) -> Model: ...
+    def fit(self, corpus: Corpus, seed: int) -> Model:
+        """Learn from the training items. With folds, this is called for each fold, and then for all items.
+
+        Args:
+            corpus: The data. `corpus.labels.classes` names the classes, `corpus.train.texts` holds the
+                texts, and `corpus.train.gold` each item's share of votes for each class.
+            seed: For any random choice.
+
+        Returns:
+            The trained model.
+        """
 
     def check(self, corpus: Corpus) -> None:  # noqa: B027
         """Raise InputError if the method cannot use this data. It is called before any job trains."""

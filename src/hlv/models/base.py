@@ -54,7 +54,7 @@ class Saved:
 class Model(ABC):
     """A trained model, as the `fit` of a `Baseline` returns it. A subclass needs only `predict`.
 
-    A model that has learned something also overrides `save` and `load`.
+    A subclass whose constructor takes arguments also overrides `save`, to return them.
 
     Example:
         >>> import numpy as np

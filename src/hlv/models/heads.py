@@ -11,9 +11,26 @@ from hlv.core.labels import LabelSpace
 
 
 class Head(nn.Module):
-    """One linear prediction, which also stands for every annotator.
+    """The layers from an encoder's vector to a prediction: one linear layer, unless `forward` is overridden.
 
-    Below, `features` is [B, H]. `rows` and `annotators` are [M], and say whose votes each row has.
+    Below, `features` is [B, H]: B items, each a vector of length H. Those items have M votes, and `rows` and
+    `annotators`, [M], give each vote's item and annotator. `Method` explains V and C.
+
+    Args:
+        width: H, the length of the encoder's vectors.
+        labels: `corpus.labels`.
+        **options: A subclass's own arguments. They must suit JSON, and are passed again when it is loaded.
+
+    Example:
+        >>> from dataclasses import dataclass
+        >>> from hlv.extend import Head, Method
+        >>> class Sharp(Head):
+        ...     def forward(self, features):
+        ...         return (super().forward(features) * self.options["factor"]).log_softmax(-1)
+        >>> @dataclass(frozen=True, kw_only=True)
+        ... class Sharpened(Method):
+        ...     def head(self, width, corpus):
+        ...         return Sharp(width, corpus.labels, factor=2.0)
     """
 
     kind = "linear"

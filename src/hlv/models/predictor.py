@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 from safetensors import SafetensorError
 
-from hlv.core.errors import InputError
+from hlv.core.console import warn
+from hlv.core.errors import InputError, listing
 from hlv.core.files import write_json
 from hlv.core.labels import LabelSpace, tempered
 from hlv.core.people import People
@@ -18,6 +19,8 @@ from hlv.runs.folder import reading
 from hlv.scores.individual import INDIVIDUAL_SCORES, PER_VOTE
 from hlv.scores.soft import SCORES, Items
 from hlv.scores.summary import MEANINGS
+
+_ROUNDING = 1e-3  # by which probabilities may miss a sum of 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +57,8 @@ class Predictor:
     def predict(self, texts: Texts, votes: Votes | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The crowd's probabilities, [N, K], and those for each vote's annotator, [M, K]."""
         crowd, views = self.model.predict_votes(texts, votes)
+        if self._is_users:
+            self._check_probabilities(crowd, len(texts))
         return self._temper(crowd, self.temperature), self._temper(views, self.temperature)
 
     def predict_jury(self, texts: Texts, weights: np.ndarray) -> np.ndarray:
@@ -65,6 +70,26 @@ class Predictor:
     ) -> np.ndarray:
         """The probabilities for each pair of a text and a person, [M, K], if the model `takes_people`."""
         return self._temper(self.model.predict_people(texts, item, person, people), self.temperature)
+
+    @property
+    def _is_users(self) -> bool:
+        return not type(self.model).__module__.startswith("hlv.")
+
+    def _check_probabilities(self, crowd: np.ndarray, items: int) -> None:
+        """A user's own model may return anything, and a wrong shape or scale would spoil every score."""
+        shape = items, len(self.labels.classes)
+        if crowd.shape != shape:
+            fault = f"has the shape {crowd.shape}, and not {shape}"
+        elif not ((crowd >= 0) & (crowd <= 1)).all():
+            fault = "has values that are missing, or outside 0 to 1"
+        elif not self.labels.multilabel and not np.allclose(crowd.sum(axis=1), 1, atol=_ROUNDING):
+            fault = "has rows that do not add up to 1"
+        else:
+            return
+        raise InputError(
+            f"What {self.model.kind}.predict returned {fault}. It must give a row for each text, with a "
+            f"probability for each class, in this order: {listing(self.labels.classes)}."
+        )
 
     def _temper(self, probabilities: np.ndarray, temperature: float) -> np.ndarray:
         if temperature == 1:
@@ -106,3 +131,15 @@ class Predictor:
         write_json(
             folder / "model.json", {"kind": self.model.kind, **known, "model": self.model.save(folder)}
         )
+        if self._is_users:
+            self._check_loading(folder)
+
+    def _check_loading(self, folder: Path) -> None:
+        """Say now, and not when the model is needed, that a user's `save` and `load` do not match."""
+        try:
+            type(self.model).load(Saved(folder, self.labels))
+        except Exception as error:
+            warn(
+                f"{self.model.kind} cannot be loaded again ({error}), so this run can be compared but cannot "
+                "predict. Give the class a `save` that returns its arguments, as in the manual."
+            )

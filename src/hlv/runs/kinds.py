@@ -7,14 +7,32 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Kind:
-    does: str | None = None  # ends the sentence "Use this method, which ..."
-    trivial: bool = False  # it never reads the text
-    prior: bool = False  # it predicts the mean training distribution, as a report's reference does
-    annotators: bool = False  # it predicts each annotator's own view
-    own_crowd: bool = False  # its crowd is learned from the pooled votes, and is not those views' mean
-    members: bool = False  # it is made of other runs
-    place: int | None = None  # in tables, where the literature has an order
-    in_ensembles: bool = True  # False keeps its runs out of an ensemble that does not name the method
+    """What reports and ensembles need to know of a method. A method's class holds one as `kind`.
+
+    Args:
+        does: Ends the report's sentence "Use this method, which ...".
+        trivial: It never reads the text, so it is a reference and never the pick.
+        prior: It predicts the mean distribution of the training votes.
+        annotators: It predicts each annotator's own vote.
+        own_crowd: Its prediction for the crowd is learned from all votes, and is not the annotators' mean.
+        members: It is made of other runs.
+        place: Its position in tables, where the literature has an order.
+        in_ensembles: False keeps its runs out of any ensemble that does not name the method.
+
+    Example:
+        >>> from hlv.extend import Kind
+        >>> Kind(does="counts insults").trivial
+        False
+    """
+
+    does: str | None = None
+    trivial: bool = False
+    prior: bool = False
+    annotators: bool = False
+    own_crowd: bool = False
+    members: bool = False
+    place: int | None = None
+    in_ensembles: bool = True
 
     @classmethod
     def read(cls, recorded: Mapping[str, Any]) -> "Kind":

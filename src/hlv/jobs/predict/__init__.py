@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,18 @@ def label(folder: Path | str, texts: Any, **options: Any) -> pd.DataFrame:
     """Load a run's model, and give what `label_with` does."""
     run = open_run(folder)
     return label_with(run, Predictor.load(Saved.of(run)), texts, **options)
+
+
+@memory_advice(_WITHOUT_MEMORY)
+def load_whole(folder: Path | str) -> tuple[Run, Predictor]:
+    """A run and its model, with every part in memory, so that predicting reads nothing more from the disk."""
+    run = open_run(folder)
+    predictor = Predictor.load(replace(Saved.of(run), resident=True))
+    no_answer = np.eye(len(run.labels.classes) + 1)[-1:]
+    machines = dict.fromkeys(predictor.model.machines, no_answer)
+    if type(predictor.model).__module__.startswith("hlv."):  # a frozen encoder loads when it is first asked
+        predictor.predict(Texts(*[["text"]] * predictor.fields, machines=machines))
+    return run, predictor
 
 
 @memory_advice(_WITHOUT_MEMORY)
