@@ -6,12 +6,14 @@ The names here, in `hlv.metrics` and in `hlv.extend` are the public API. Every o
 from importlib import import_module
 from types import ModuleType
 
+import hlv.runs  # noqa: F401  # first, so that the function of that name takes the subpackage's place
 from hlv.api.compare import compare
 from hlv.api.data import audit, load_votes
 from hlv.api.decide import decide
 from hlv.api.export import export
 from hlv.api.predict import load, predict
 from hlv.api.review import review
+from hlv.api.runs import runs
 from hlv.api.score import score
 from hlv.api.training import auto, multirun, train
 from hlv.core.errors import HlvError, InputError
@@ -29,6 +31,7 @@ __all__ = [
     "multirun",
     "predict",
     "review",
+    "runs",
     "score",
     "train",
 ]

@@ -115,6 +115,10 @@ class Model(ABC):
         """
         raise InputError(f"A {self.kind} model cannot run without hlv. Use `hlv predict`, or hlv.load.")
 
+    def record(self) -> dict[str, Any]:
+        """What this model adds to `run.json`."""
+        return {}
+
     @property
     def machines(self) -> tuple[str, ...]:
         """The machine annotators whose answers `predict` reads from `texts.machines`."""

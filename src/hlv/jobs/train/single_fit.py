@@ -106,7 +106,7 @@ class SingleFit:
                 started = time.perf_counter()
                 model = self.method.fit(corpus, self.config["seed"])
                 record = {"steps": 0, "examples": len(corpus.train), "seconds": time.perf_counter() - started}
-                record |= self.method.record(corpus)
+                record |= self.method.record(corpus) | model.record()
             else:
                 import torch
 
