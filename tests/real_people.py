@@ -21,7 +21,7 @@ def helps(items, probes=None):
     return {gain.known: gain.helps for gain in measure_gains([variant])}
 
 
-def retested(*cases):
+def probes_of(*cases):
     """From (votes, shown, with_traits)."""
     frames = [
         votes.to_frame().assign(id=votes.item.astype(str), shown=shown, known=shown, with_traits=with_traits)
@@ -37,7 +37,7 @@ def persons(rng, panel):
     unseen = np.isin(crowd.by_vote.annotators, rng.choice(people, len(people) // 5, replace=False))
     said = {}
     for truth, model in zip(("no gain", "a gain"), models, strict=True):
-        probes = retested((crowd.by_vote.take(unseen), 0, False), (model.by_vote.take(unseen), 50, False))
+        probes = probes_of((crowd.by_vote.take(unseen), 0, False), (model.by_vote.take(unseen), 50, False))
         said[f"{truth}: knowing the person helps"] = helps(model)[PERSON]
         said[f"{truth}: a new person's votes help"] = helps(model, probes)[NEW_VOTES]
     # Anybody's votes would mend this crowd. The views do, and are otherwise noise.
@@ -45,7 +45,7 @@ def persons(rng, panel):
     noise = rng.normal(0, 0.2, (len(people), flat.shape[1]))[people.get_indexer(votes.annotators)]
     before = replace(votes, pred=flat[votes.item])
     views = replace(votes, pred=softmax(np.log(votes.pred) + noise, axis=1))
-    probes = retested((before.take(unseen), 0, False), (views.take(unseen), 50, False))
+    probes = probes_of((before.take(unseen), 0, False), (views.take(unseen), 50, False))
     found = helps(replace(crowd, pred=flat, by_vote=views), probes)
     said["no gain but to an underfitted crowd: knowing the person helps"] = found[PERSON]
     said["no gain but to an underfitted crowd: a new person's votes help"] = found[NEW_VOTES]
@@ -74,5 +74,5 @@ def dealt_traits(rng, panel):
         own = votes.take(theirs)
         told = replace(own, pred=softmax(np.log(own.pred) + effect.loc[trait[own.annotators]].values, axis=1))
         cases = (own, 0, False), (told, 0, True), (views.by_vote.take(~theirs), TRAINED, False)
-        said[f"a {truth} trait helps"] = helps(views, retested(*cases))[NEW_TRAITS]
+        said[f"a {truth} trait helps"] = helps(views, probes_of(*cases))[NEW_TRAITS]
     return said

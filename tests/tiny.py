@@ -1,5 +1,6 @@
 """Tiny real models and synthetic votes for the tests."""
 
+import json
 import string
 
 import numpy as np
@@ -39,6 +40,42 @@ def save_model(kind, folder, **changes):
         torch.manual_seed(0)
         AutoModel.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
+    return folder
+
+
+def save_sentence_model(folder, pooling="cls_token"):
+    """A tiny BERT in the layout of sentence-transformers, with a prompt, a length and a dense layer."""
+    import torch
+    from safetensors.torch import save_file
+
+    save_model("bert", folder)
+    modules = {"": "Transformer", "1_Pooling": "Pooling", "2_Dense": "Dense", "3_Normalize": "Normalize"}
+    tanh = "torch.nn.modules.activation.Tanh"
+    files = {
+        "modules.json": [
+            {"idx": number, "name": str(number), "path": path, "type": f"sentence_transformers.models.{kind}"}
+            for number, (path, kind) in enumerate(modules.items())
+        ],
+        "sentence_bert_config.json": {"max_seq_length": 12, "do_lower_case": False},
+        "config_sentence_transformers.json": {
+            "prompts": {"query": "my job "},
+            "default_prompt_name": "query",
+        },
+        "1_Pooling/config.json": {"word_embedding_dimension": 16, "pooling_mode_mean_tokens": False}
+        | {f"pooling_mode_{pooling}": True},
+        "2_Dense/config.json": {
+            "in_features": 16,
+            "out_features": 6,
+            "bias": True,
+            "activation_function": tanh,
+        },
+    }
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(json.dumps(content))
+    generator = torch.Generator().manual_seed(0)
+    weight, bias = torch.randn(6, 16, generator=generator) / 4, torch.randn(6, generator=generator)
+    save_file({"linear.weight": weight, "linear.bias": bias}, folder / "2_Dense/model.safetensors")
     return folder
 
 

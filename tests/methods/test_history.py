@@ -211,7 +211,7 @@ def test_the_report_says_whether_knowing_the_person_and_their_traits_helps(train
     assert "Unseen, 50 shown" in (project.out / "report/report.html").read_text()
 
 
-def test_folds_retest_every_vote_and_an_ensemble_takes_new_people(project):
+def test_folds_probe_every_vote_and_an_ensemble_takes_new_people(project):
     project.write(votes := two_camps(30))
     runs = [project.job(*HISTORY, UNSEEN, "folds=2", f"seed={seed}").run() for seed in (0, 1)]
     probes = runs[0].annotator_probes()

@@ -17,7 +17,7 @@ from hlv.models.heap import reusing_memory
 from hlv.models.own_layers import OwnLayers
 from hlv.models.pretrained import Pretrained
 from hlv.models.spec import ModelSpec
-from hlv.models.tokens import MicroBatches, Padded, Tokens, tokenise
+from hlv.models.tokens import MicroBatches, Padded, Tokens, mention_cuts, tokenise
 
 Part = Padded | packing.Packed
 _QUIET_TEXTS = 64  # up to this many are encoded without a progress bar
@@ -37,12 +37,16 @@ class Encoder(nn.Module):
         self.own_layers = OwnLayers(spec, pretrained).to(hardware.device)
         self.transformer = pretrained.load(spec, hardware, to_train)
         self.width = self.own_layers.width
+        self.mentions_cuts = not to_train  # a fit counts its cut texts itself, once
         if spec.fast and packing.supports(pretrained.config):
             packing.install(self.transformer)
         self.train()  # transformers loads in evaluation mode, and Lightning leaves the mode as it finds it
 
     def prepare(self, texts: Texts) -> Tokens:
-        return tokenise(texts, self.spec, self.pretrained)
+        tokens = tokenise(texts, self.spec, self.pretrained)
+        if self.mentions_cuts:
+            mention_cuts(int(tokens.cut.sum()), len(texts), self.spec, self.pretrained)
+        return tokens
 
     def cut(self, texts: Texts) -> np.ndarray:
         """Whether each item loses tokens, [N]."""

@@ -6,7 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from hlv.core.console import warn
 from hlv.models import presets
+from hlv.models.spec import ModelSpec
 
 _POOLINGS = {  # sentence-transformers' older and newer names for those that hlv has
     **{"cls_token": "first", "mean_tokens": "mean"},
@@ -33,6 +35,22 @@ def published_setting(key: str, default: Any, name: Any) -> Any:
         return default
     is_folder = Path(name).expanduser().is_dir()
     return (_if_readable(name) if is_folder else _asked_once(name)).settings.get(key, default)
+
+
+def warn_of_differences(spec: ModelSpec, name: str, revision: str) -> None:
+    """Say why hlv's vectors will not be those of sentence-transformers. Cut texts are counted elsewhere."""
+    if name in presets.hub_names() or spec.pooling == "views":
+        return
+    own = read_published(name, revision)
+    if own.unsupported:
+        warn(f"In sentence-transformers, {spec.name} {' and '.join(own.unsupported)}. hlv does not do that.")
+    compared = ["pooling", "prompt"]
+    if "Dense" in dict(own.layers):
+        compared.append("own_layers")
+    differing = [key for key in compared if key in own.settings and own.settings[key] != getattr(spec, key)]
+    if differing:
+        values = ", ".join(f"model.{key} is {json.dumps(own.settings[key])}" for key in differing)
+        warn(f"These settings give other vectors than sentence-transformers, for which {values}.")
 
 
 def _if_readable(name: str) -> Published:

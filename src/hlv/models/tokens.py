@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hlv.core.console import note
 from hlv.core.errors import InputError
 from hlv.core.hashing import digest
 from hlv.core.votes import Texts
@@ -16,7 +17,7 @@ from hlv.models import arabic
 from hlv.models.fast import packing
 from hlv.models.pretrained import Pretrained
 from hlv.models.spec import ModelSpec
-from hlv.models.truncation import FIELD, Layout, Truncation
+from hlv.models.truncation import FIELD, MOST_WINDOWS, Layout, Truncation
 
 _PADDING = 0.15  # the share of a padded micro-batch that may be padding
 _REMEMBERED = 12  # sets of texts whose tokens the jobs of one process share
@@ -133,6 +134,13 @@ def token_limit(spec: ModelSpec, pretrained: Pretrained) -> int:
     tokenizer, config = pretrained.tokenizer, pretrained.config
     positions = getattr(config, "max_position_embeddings", spec.max_tokens + 2)
     return min(spec.max_tokens, tokenizer.model_max_length, positions - packing.first_position(config))
+
+
+def mention_cuts(cut: int, texts: int, spec: ModelSpec, pretrained: Pretrained) -> None:
+    if cut:
+        limit = token_limit(spec, pretrained)
+        kept = f"{MOST_WINDOWS} windows of {limit}" if spec.long == "windows" else limit
+        note(f"{cut:,} of {texts:,} texts are cut to {kept} tokens (see model.max_tokens and model.long).")
 
 
 def has_token_types(pretrained: Pretrained) -> bool:

@@ -123,6 +123,7 @@ class Viewer:
                 if self.caches:
                     note(f"Encoding texts with {self.spec.name}. Later jobs reuse the vectors.")
                 self._loaded = Encoder(replace(self.spec, own_layers=False), self.pretrained, self.hardware)
+                self._loaded.mentions_cuts = not self.caches
             return self._loaded
 
 

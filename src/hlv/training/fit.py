@@ -18,9 +18,10 @@ from hlv.models.frozen import FrozenEncoder
 from hlv.models.hardware import Hardware
 from hlv.models.heap import reusing_memory
 from hlv.models.neural import NeuralModel, make_encoder
-from hlv.models.pretrained import Pretrained
+from hlv.models.pretrained import Pretrained, fetching
+from hlv.models.published import warn_of_differences
 from hlv.models.spec import ModelSpec
-from hlv.models.tokens import token_limit
+from hlv.models.tokens import mention_cuts, token_limit
 from hlv.scores.fairness import Weighting
 from hlv.training.callbacks import Position, Progress, Stopwatch
 from hlv.training.checkpoints import Checkpoints, keep_outcome, kept_outcome
@@ -52,6 +53,9 @@ class Fit:
             model = self._module(pretrained, hardware, Rank()).model
             model.restore(outcome["weights"])
             return model, outcome["record"]
+        if not self.prefix:
+            with fetching(self.spec.name):
+                warn_of_differences(self.spec, pretrained.name, pretrained.revision)
         on_rank = partial(self._on_rank, pretrained)
         self.scratch.mkdir(parents=True, exist_ok=True)
         with holding_signals() as signals:
@@ -66,9 +70,11 @@ class Fit:
 
     def _cut_texts(self, model: NeuralModel) -> dict[str, int]:
         """How many items of all the splits lost tokens, and at which length."""
-        splits, limit = self.data.corpus.splits.values(), token_limit(self.spec, model.encoder.pretrained)
-        cut = sum(int(model.encoder.cut(split.texts).sum()) for split in splits if len(split))
-        return {"cut_texts": cut, "cut_at": limit}
+        encoder, splits = model.encoder, [split for split in self.data.corpus.splits.values() if len(split)]
+        cut = sum(int(encoder.cut(split.texts).sum()) for split in splits)
+        if not self.prefix:  # else this is one of a job's many fits
+            mention_cuts(cut, sum(map(len, splits)), self.spec, encoder.pretrained)
+        return {"cut_texts": cut, "cut_at": token_limit(self.spec, encoder.pretrained)}
 
     def _module(self, pretrained: Pretrained, hardware: Hardware, rank: Rank) -> VotesModule:
         corpus, seed = self.data.corpus, self.config["seed"]

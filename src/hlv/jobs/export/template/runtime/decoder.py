@@ -9,7 +9,7 @@ import torch
 import transformers
 from torch.nn.utils import parametrize
 
-from .tokens import Batch, Batches
+from .tokens import Batch, Batches, Rows
 
 _TOKENS = 2048
 
@@ -21,7 +21,7 @@ class Widened(torch.nn.Module):
 
 class Member:
     def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
-        self.batches, self.pooling = Batches(folder, settings, _TOKENS), settings["pooling"]
+        self.batches, self.settings = Batches(folder, settings, _TOKENS), settings
         self.head = onnxruntime.InferenceSession(folder / "head.onnx", providers=["CPUExecutionProvider"])
         base = settings["base"] or {"name": folder / "base", "revision": None}
         transformers.logging.disable_progress_bar()
@@ -45,15 +45,23 @@ class Member:
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
         self.model = model.eval().to(self.device)
 
-    def __call__(self, rows: list[tuple[str, ...]]) -> np.ndarray:
-        return self.batches.apply(self._predict, rows)
+    def __call__(self, rows: Rows) -> np.ndarray:
+        views = self.batches.views(self._vectors, rows, self.settings["views"])
+        return self.head.run(None, {"vectors": np.hstack(list(views.values()))})[0]
 
     @torch.no_grad()
-    def _predict(self, batch: Batch) -> np.ndarray:
+    def _vectors(self, batch: Batch) -> np.ndarray:
+        """[B, kinds, H]."""
         tensors = {name: torch.from_numpy(values).to(self.device) for name, values in batch.items()}
-        hidden, mask = self.model(**tensors, use_cache=False).last_hidden_state, tensors["attention_mask"]
-        if self.pooling == "last":
-            vectors = hidden[range(len(mask)), mask.sum(1) - 1]
-        else:
-            vectors = (hidden * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
-        return self.head.run(None, {"vectors": vectors.cpu().numpy()})[0]
+        kinds, mask = self.settings["kinds"], tensors["attention_mask"]
+        output = self.model(**tensors, use_cache=False, output_hidden_states="inner" in kinds)
+        views = []
+        for kind in kinds:
+            states = (
+                output.hidden_states[self.settings["depth"]] if kind == "inner" else output.last_hidden_state
+            )
+            if kind == "last":
+                views.append(states[range(len(mask)), mask.sum(1) - 1])
+            else:
+                views.append((states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True))
+        return torch.stack(views, 1).cpu().numpy()

@@ -1,6 +1,6 @@
 """Texts to batches of token ids. Texts of like length go together, so there is next to no padding."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -8,33 +8,53 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
+from .truncation import Truncation  # type: ignore[import-not-found]  # a copy of hlv.models.truncation
+
 Batch = dict[str, np.ndarray]
-_CHUNK = 16384  # texts whose tokens are in memory at once
+Rows = list[tuple[str, ...]]  # each item's fields
+_CHUNK = 2048  # items whose tokens are in memory at once
 
 
 class Batches:
+    """Runs `model` on batches of about `tokens` tokens. `each` maps it over batches, as `map` does."""
+
     def __init__(self, folder: Path, settings: dict[str, Any], tokens: int) -> None:
         self.tokenizer = Tokenizer.from_str((folder / "tokenizer.json").read_text("utf-8"))
+        self.tokenizer.no_truncation()
+        self.truncation = Truncation(**settings["truncation"])
         self.settings, self.tokens = settings, tokens
 
-    def apply(
-        self, model: Callable[[Batch], np.ndarray], rows: list[tuple[str, ...]], each: Any = map
-    ) -> np.ndarray:
-        """The model's output for each row, in their order. `each` maps the model over batches."""
-        parts = []
-        for start in range(0, len(rows), _CHUNK):
-            encoded = self._encode(rows[start : start + _CHUNK])
-            order = sorted(range(len(encoded)), key=lambda i: -len(encoded[i][0]))
-            outputs = np.concatenate(list(each(model, self._padded([encoded[i] for i in order]))))
-            parts.append(outputs[np.argsort(order)])
-        return np.concatenate(parts)
-
-    def _encode(self, rows: list[tuple[str, ...]]) -> list[tuple[list[int], list[int]]]:
+    def apply(self, model: Callable[[Batch], np.ndarray], rows: Rows, each: Any = map) -> np.ndarray:
+        """The model's output for each row, in their order: the mean over its windows, if it has several."""
         if name := self.settings["normaliser"]:
             rows = [tuple(map(import_module(f".{name}", __package__).normalise, row)) for row in rows]
-        inputs = [(row[0], self.settings["before_pair"] + row[1]) if row[1:] else row[0] for row in rows]
-        encodings = self.tokenizer.encode_batch_fast(inputs)
-        return [(each.ids or [self.settings["empty_id"]], each.type_ids or [0]) for each in encodings]
+        parts = []
+        for start in range(0, len(rows), _CHUNK):
+            items = list(self.truncation.apply(rows[start : start + _CHUNK], self._encode))
+            windows = [window for item in items for window in item.windows]
+            order = sorted(range(len(windows)), key=lambda i: -len(windows[i].ids))
+            outputs = np.concatenate(list(each(model, self._padded([windows[i] for i in order]))))
+            counts = np.array([len(item.windows) for item in items])
+            totals = np.add.reduceat(outputs[np.argsort(order)], counts.cumsum() - counts)
+            parts.append(totals / counts.astype(totals.dtype).reshape(-1, *[1] * (totals.ndim - 1)))
+        return np.concatenate(parts)
+
+    def views(
+        self, model: Callable[[Batch], np.ndarray], rows: Rows, wanted: Sequence[str], each: Any = map
+    ) -> dict[str, np.ndarray]:
+        """Views by name, such as `all.mean` or `field2.first`, from a model that gives [B, kinds, H]."""
+        by_part: dict[str, np.ndarray] = {}
+        views = {}
+        for name in wanted:
+            part, _, kind = name.partition(".")
+            if part not in by_part:
+                own = rows if part == "all" else [(row[int(part.removeprefix("field")) - 1],) for row in rows]
+                by_part[part] = self.apply(model, own, each)
+            views[name] = by_part[part][:, self.settings["kinds"].index(kind)]
+        return views
+
+    def _encode(self, texts: list[str]) -> list[list[int]]:
+        return [encoded.ids for encoded in self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
 
     def _padded(self, longest_first: list[tuple[list[int], list[int]]]) -> Iterable[Batch]:
         start = 0
