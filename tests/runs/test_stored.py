@@ -101,6 +101,17 @@ def test_released_commands_keep_their_data_hash_and_run_id(project, words, data_
         ("data=hs_brexit method=ngrams", "504b8c4acc6e8f9c", "ngrams-4334f5d2"),
         ("data=csc model.freeze=true", "f63f0a837b596eda", "sl-all-MiniLM-L6-v2-frozen-c4b18a4f"),
         ("data=varierr", "a158b8d84e8673a7", "sl-all-MiniLM-L6-v2-d4694aba"),
+        ("data=paraphrase method=ngrams folds=5", "61ec0bc1f7c67112", "ngrams-12f4d96d"),
+        (
+            "data=hatexplain method=ngrams reweigh=0.5 data.limit=600 folds=5",
+            "5dd2bcaa812c85cf",
+            "ngrams-9c7b9e6f",
+        ),
+        (
+            "data=convabuse method=annotator_history model.freeze=true",
+            "66fd7c4cb18fa91d",
+            "annotator_history-all-MiniLM-L6-v2-frozen-b8f375f4",
+        ),
         ("experiment=ilab data=armis", "f70402b3437bac76", "multitask-bert-base-uncased-557b3bbb"),
         (
             "experiment=hlv_fairness method=rel data.path={}/sbic-small",
