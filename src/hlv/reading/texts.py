@@ -17,6 +17,7 @@ from hlv.reading import limits
 from hlv.reading.cells import tidy
 from hlv.reading.columns import ID, TEXT, find_texts, read_text, usual
 from hlv.reading.files import decode, read_bytes, read_table
+from hlv.reading.machines import answers_in
 from hlv.reading.nested import unnest
 from hlv.reading.tables import CellTable, shown
 
@@ -96,7 +97,7 @@ def _with_blank_rows(table: CellTable, has_typed_rows: bool) -> CellTable:
     """
     has_one_column, last = len(table.columns) == 1, table.frame.index[-1]
     kept, left_out = [], 0
-    for number, cells in getattr(table, "blank_rows", {}).items():
+    for number, cells in table.blank_rows.items():
         is_inner_row = number < last and (cells > 0 or has_one_column)
         if is_inner_row or has_typed_rows or (has_one_column and cells == 1):
             kept.append(number)
@@ -155,7 +156,16 @@ def _guessed_columns(table: CellTable, needs: Needs, id_column: str | None, sour
 
 
 def _machines_answers(table: CellTable, needs: Needs) -> dict[str, np.ndarray]:
-    return {}
+    if not needs.machines or needs.labels is None:
+        return {}
+    found = {name: answers_in(table, name, needs.labels, needs.label_map) for name in needs.machines}
+    for name, answers in found.items():
+        if (unusable := answers.values[:, -1] == 1).any():
+            warn(
+                f"{unusable.sum():,} × no usable answer from {name}, first in {table.where(unusable.argmax())}. "
+                "Each is labelled as such items were in training."
+            )
+    return {name: answers.values for name, answers in found.items()}
 
 
 def _lines(path: Path, needs: Needs) -> Texts:

@@ -12,7 +12,7 @@ from hlv.core.files import write_json, write_text
 from hlv.models import arabic, truncation
 from hlv.models.average import Average
 from hlv.models.predictor import Predictor
-from hlv.reading.cells import tidy
+from hlv.reading.cells import as_text, tidy
 from hlv.reading.texts import Needs
 
 Settings = dict[str, Any]  # what the export's `model.json` holds, or one member's part of it
@@ -36,6 +36,7 @@ def write_contents(predictor: Predictor, needs: Needs, policy: Policy | None, fo
         "text_columns": list(needs.text_columns),
         "id_column": needs.id_column,
         "machines": list(needs.machines),
+        "label_map": _label_map(needs) if needs.machines else {},
         "blanks": "".join(character for character in map(chr, range(2**16)) if not tidy(character)),
         "temperature": temperature,
         "members": members,
@@ -54,6 +55,12 @@ def with_parts(members: Sequence[Mapping[str, Any]]) -> Iterator[Mapping[str, An
     for member in members:
         yield member
         yield from with_parts(member.get("parts", []))
+
+
+def _label_map(needs: Needs) -> dict[str, list[str]]:
+    """`data.label_map`, which holds for machines too, with a list of classes for each label."""
+    listed = {old: new if isinstance(new, list) else [new] for old, new in (needs.label_map or {}).items()}
+    return {as_text(old): [as_text(name) for name in new if name is not None] for old, new in listed.items()}
 
 
 def _write_member(predictor: Predictor, folder: Path) -> Settings:

@@ -14,6 +14,7 @@ from hlv.core.errors import InputError
 from hlv.core.votes import Texts
 from hlv.models.predictor import Predictor
 from hlv.reading.cells import quoted, tidy
+from hlv.reading.frames import as_dataframe
 from hlv.reading.texts import Needs, hashed_ids, read_items
 from hlv.runs.folder import Run
 
@@ -39,6 +40,7 @@ def items_from(
     given: Any, needs: Needs, text: Sequence[str] | None, id: str | None
 ) -> tuple[list[str], Texts]:
     """The items' ids and texts. `text` and `id` may name a table's columns."""
+    given = as_dataframe(given)
     if isinstance(given, pd.DataFrame):
         return read_items(given, needs, text, id)
     if isinstance(given, str | os.PathLike):
