@@ -162,8 +162,8 @@ def _machines_answers(table: CellTable, needs: Needs) -> dict[str, np.ndarray]:
     for name, answers in found.items():
         if (unusable := answers.values[:, -1] == 1).any():
             warn(
-                f"{unusable.sum():,} × no usable answer from {name}, first in {table.where(unusable.argmax())}. "
-                "Each is labelled as such items were in training."
+                f"{unusable.sum():,} × no usable answer from {name}, first in "
+                f"{table.where(unusable.argmax())}. Each is labelled as such items were in training."
             )
     return {name: answers.values for name, answers in found.items()}
 

@@ -27,10 +27,10 @@ def needs_of(run: Run, predictor: Predictor) -> Needs:
     named = run.record.get("text_columns") or data.get("text") or []
     columns = [named] if isinstance(named, str) else list(named)
     return Needs(
-        fields=predictor.fields if getattr(predictor.model, "reads_text", True) else 0,
+        fields=predictor.fields if predictor.model.reads_text else 0,
         text_columns=columns if len(columns) == predictor.fields else [],
         id_column=data["id"] if isinstance(data.get("id"), str) else None,
-        machines=getattr(predictor.model, "machines", ()),
+        machines=predictor.model.machines,
         labels=run.labels,
         label_map=data.get("label_map"),
     )
