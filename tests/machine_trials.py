@@ -39,3 +39,22 @@ def long_table(path):
     labels = json.loads(path.read_bytes())
     rows = [(item, who, label) for who, own in labels.items() for item, label in own.items()]
     return pd.DataFrame(rows, columns=["id", "annotator", "label"])
+
+
+def panel_and_machines(rng, voted=400, items=2000):
+    """Synthetic: five people's votes on a sample, four machines' labels, and the `crowd`'s share of yes."""
+    topic = rng.choice(["news", "sport"], items)
+    crowd = rng.beta(np.where(topic == "news", 0.5, 0.2), 0.7)
+    answers = {
+        "good": crowd + rng.normal(0, 0.1, items) > 0.5,
+        "strict": crowd + rng.normal(0, 0.03, items) > 0.03,
+        "constant": np.zeros(items, bool),
+        "random": rng.random(items) < 0.3,
+        **{name: rng.random(items) < crowd for name in ("ann", "bo", "cy", "di", "ed")},
+    }
+    frame = pd.DataFrame({name: np.where(yes, "yes", "no") for name, yes in answers.items()})
+    frame.loc[voted:, "ann":] = None
+    frame.loc[rng.random(items) < 0.01, "good"] = "I cannot say"
+    words = np.where(crowd > 0.5, "red", "blue")
+    texts = [f"{word} item {number}" for number, word in enumerate(words)]
+    return frame.assign(id=[f"i{n}" for n in range(items)], text=texts, topic=topic, crowd=crowd)

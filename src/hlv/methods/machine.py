@@ -14,7 +14,8 @@ from hlv.runs.machine_answers import write_answers
 
 @dataclass(frozen=True, kw_only=True)
 class Machine(Baseline):
-    kind = Kind("maps a machine annotator's answers to how people vote")
+    kind = Kind("maps a machine annotator's answers to how people vote", in_ensembles=False)
+    reads_text = False
 
     annotator: str | int | list[str | int] | None
 

@@ -25,14 +25,21 @@ class MachineModel(Model):
     """
 
     labels: LabelSpace
-    machines: tuple[str, ...]
+    names: tuple[str, ...]  # of the machines
     powers: tuple[float, ...]  # each probability is raised to these, to make the features
     weight: np.ndarray  # [D, K]
     bias: np.ndarray  # [K]
     floor: float  # the least probability: what was never seen can still happen
 
     kind = "machine"
-    reads_text = False
+
+    @property
+    def machines(self) -> tuple[str, ...]:
+        return self.names
+
+    @property
+    def reads_text(self) -> bool:
+        return False
 
     @classmethod
     def fit(cls, labels: LabelSpace, machines: Sequence[str], texts: Texts, shares: np.ndarray) -> Self:
