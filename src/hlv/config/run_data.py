@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import yaml
 
@@ -13,14 +15,37 @@ from hlv.config.data import data_of, for_reading
 from hlv.config.presets import ROOT
 from hlv.core.errors import InputError
 from hlv.core.traits import with_groups
+from hlv.core.votes import Corpus
+from hlv.reading.frames import ATTRS
+from hlv.reading.options import is_file_name
+from hlv.reading.regroup import names_columns, regroup
 from hlv.reading.sets.base import DataSet
 from hlv.runs.folder import Run, reading
+from hlv.runs.origin import started_in
 
-_FILES = ("path", "item_file", "annotator_file")
+_FILES = ("path", "item_file", "annotator_file", "machine_file")
+_GROUPING = {"groups", "group_share", "annotator_groups"}
+_SECOND_FILES = {"item_file", "annotator_file"}
+_TABLE = "hlv.data.table.Table"
+_ROUNDING = 0.011  # a benchmark publishes its gold to two places
 
 
-def stored_settings(run: Run, words: Sequence[str]) -> settings.Config:
-    """The run's `data`, `folds` and `flag`, as these words change them."""
+@dataclass(frozen=True)
+class RunSettings:
+    """What a command's words make of a finished run's settings."""
+
+    data: dict[str, Any]  # the run's own
+    changed: dict[str, Any] = field(default_factory=dict)  # the `data.*` settings that the words give
+    flag: list[str] | None = None
+
+    @property
+    def regroups(self) -> bool:
+        """Whether the words put items or annotators into new groups, and don't just say where files are."""
+        new_files = {key for key in _SECOND_FILES if not self.data.get(key)}
+        return bool(self.changed.keys() & (_GROUPING | new_files))
+
+
+def stored_settings(run: Run, words: Sequence[str] = ()) -> RunSettings:
     if not all(isinstance(word, str) for word in words):
         raise InputError("Each setting is a KEY=VALUE string. A DataFrame goes in votes= or texts=.")
     words = settings.expand(words)
@@ -30,65 +55,99 @@ def stored_settings(run: Run, words: Sequence[str]) -> settings.Config:
     changed = given.pop("data") if _section(given, "data") else {}
     if given:
         raise InputError(
-            f"The run is taken as it is, so {next(iter(given))} cannot be set. Settings say where the "
-            "data is, as in data.path=FILE, and which classes are strict, as in 'fairness.flag=[CLASS,...]'."
+            f"The run is taken as it is, so {next(iter(given))} cannot be set. Settings describe the data, "
+            "as in data.path=FILE or data.groups=COLUMN, or name the classes on which you would act, as in "
+            "'fairness.flag=[CLASS,...]'."
         )
     with reading(run.folder / "config.yaml"):
-        data = _located(dict(run.config["data"]), run.folder)
+        data = _located(dict(run.config["data"]), run)
     if re.search(r"annotator-[0-9a-f]{10}", str(data.get("label"))):
         data["label"] = None  # its columns were e-mail addresses, which a run does not keep
-    allowed = {
-        yaml.safe_load(path.read_bytes()).get("_target_") for path in (ROOT / "conf/data").glob("[!_]*")
-    }
     if any(word.startswith("data=") for word in choice):
         named = settings.compose([word for word in words if not word.startswith("fairness.")])["data"]
         data = data if named["_target_"] == data.get("_target_") else named
-    elif "_target_" not in changed and str(data.get("_target_")) not in allowed:
-        raise InputError(
-            f"{run.folder} was trained on data that {data.get('_target_')} reads, and hlv runs no code that "
-            "a run folder names. If that class is yours, name it again: data=NAME --config-dir FOLDER."
-        )
+        changed["_target_"] = named["_target_"]
     flag = settings.fairness_settings(flag) if flag else _section(run.config, "fairness")
-    return {"data": data | changed, "folds": run.record.get("folds"), "flag": flag.get("flag")}
+    return RunSettings(data, changed, flag.get("flag"))
 
 
-def read_again(run: Run, config: settings.Config | None = None, votes: pd.DataFrame | None = None) -> DataSet:
-    """The data that the run was made from, in its folds. `config` is from `stored_settings`.
+def read_again(run: Run, chosen: RunSettings | None = None, votes: pd.DataFrame | None = None) -> DataSet:
+    """The data that the run was made from, in its folds, and with any new groups that `chosen` gives.
 
     Raises InputError if the data cannot be read, or is no longer what the run saw.
     """
-    config = config or stored_settings(run, ())
+    chosen = chosen or stored_settings(run)
+    changed = dict(chosen.changed)
+    # Keywords and files of groups apply to any data, so they are added after it has been read as it was.
+    given_groups = None if names_columns(changed.get("groups")) else changed.pop("groups")
+    section = chosen.data
+    is_own_frame = "labels" in getattr(votes, "attrs", {}).get(ATTRS, {})
+    if is_own_frame and section.get("_target_") != _TABLE:  # the frame takes the place of a reader too
+        common = {own.name: section.get(own.name) for own in fields(DataSet)}
+        section = common | {"_target_": _TABLE}
+    section = section | changed
+    if "_target_" not in chosen.changed and str(section.get("_target_")) not in _built_in_classes():
+        raise InputError(
+            f"{run.folder} was trained on data that {section.get('_target_')} reads, and hlv runs no code "
+            "that a run folder names. If that class is yours, name it again: data=NAME --config-dir FOLDER."
+        )
     try:
-        data = data_of(for_reading(config), votes)
+        data = data_of(for_reading({"data": section, "folds": run.record.get("folds")}), votes)
     except InputError as error:
         raise InputError(
             f"Cannot read the data of {run.folder} again. {error}\n"
             "Add data.path=FILE if the votes have moved, or votes= in Python."
         ) from error
-    corpus, table = data.corpus, data.vote_table()
-    grouping = map(run.config["data"].get, ("trait_bins", "cross_traits"))  # a review may have its own
-    if with_groups(corpus, table.trait_numbers, *grouping).hash != run.record["data_hash"]:
-        then, now = sum(run.record["items"].values()), sum(map(len, corpus.splits.values()))
-        how = (
-            f"It had {then:,} items, and now has {now:,}"
-            if then != now
-            else "A vote, text, group or split differs"
-        )
+    # A run's hash covers its groups, and all that its file stated. With new groups, or with a frame from
+    # `load_votes`, which lacks a benchmark's own gold, only the items and their votes can be compared.
+    may_differ = replace(chosen, changed=changed).regroups or is_own_frame
+    if not (_has_same_hash(run, data) or (may_differ and _has_same_votes(run, data.corpus))):
+        then, now = sum(run.record["items"].values()), sum(map(len, data.corpus.splits.values()))
+        how = "A vote, text, group or split differs"
+        if then != now:
+            how = f"It had {then:,} items, and now has {now:,}"
         raise InputError(
             f"The data has changed since {run.folder} was made. {how}. "
             "Name the data as it was with data.path=FILE, or train again."
         )
-    return data
+    return data if given_groups is None else data.holding(regroup(data.corpus, given_groups))
 
 
-def _located(data: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """A relative path is from where the run was trained, which is usually above its folder."""
-    path = data.get("path")
-    if not isinstance(path, str) or Path(path).exists():
-        return data
-    if not (home := next((place for place in folder.resolve().parents if (place / path).exists()), None)):
-        return data
-    return data | {key: str(home / data[key]) for key in _FILES if isinstance(data.get(key), str)}
+def _has_same_hash(run: Run, data: DataSet) -> bool:
+    bins, crosses = (run.config["data"].get(key) for key in ("trait_bins", "cross_traits"))
+    as_trained = with_groups(data.corpus, data.vote_table().trait_numbers, bins, crosses)
+    return as_trained.hash == run.record["data_hash"]
+
+
+def _has_same_votes(run: Run, corpus: Corpus) -> bool:
+    sizes = {name: len(split) for name, split in corpus.splits.items()}
+    if sizes != run.record["items"] or corpus.labels != run.labels:
+        return False
+    tested, split = run.predictions(), corpus.splits["test"]
+    rows = pd.Index(split.ids).get_indexer(tested.ids)
+    return bool((rows >= 0).all() and np.allclose(split.gold[rows], tested.gold, rtol=0, atol=_ROUNDING))
+
+
+def _built_in_classes() -> set[str]:
+    presets = (ROOT / "conf/data").glob("[!_]*")
+    return {yaml.safe_load(path.read_bytes()).get("_target_") for path in presets}
+
+
+def _located(data: dict[str, Any], run: Run) -> dict[str, Any]:
+    """A relative path is from where the run was trained: the place that it records, or one above it."""
+    homes = [home for home in (Path(), started_in(run), *run.folder.resolve().parents) if home]
+
+    def found(name: Any) -> Any:
+        if isinstance(name, list):
+            return [found(one) for one in name]
+        if not isinstance(name, str):
+            return name
+        file = name.rpartition(":")[0] or name  # of FILE:SHEET
+        home = next((home for home in homes if (home / name).exists() or (home / file).is_file()), Path())
+        return name if home == Path() else str(home / name)
+
+    files = [*_FILES, "groups"] if is_file_name(data.get("groups")) else _FILES
+    return data | {key: found(data[key]) for key in files if key in data}
 
 
 def _section(config: settings.Config, name: str) -> dict[str, Any]:
