@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from hlv.analysis.review.crowd import as_questions, as_votes, likelihood
+from hlv.analysis.review.errors import ItemErrors
 from hlv.analysis.review.items import settledness
 from hlv.analysis.review.lists import Review
 from hlv.core.labels import LabelSpace
@@ -52,7 +53,7 @@ def test_a_votes_gain_is_as_worked_out_by_hand():
 
 
 def test_stated_chances_come_true_about_as_often(crowd):
-    review, truth = crowd(LabelSpace(("no", "yes")), items=6000, each=3)
+    review, truth = crowd(LabelSpace(("no", "yes")), items=20_000, each=3)
     listed = review.items()
     share = truth[listed.index, 0, listed["leader"]]
     listed["true"] = np.where(listed["kind"] == "misleading", share < 1 / 3, abs(share - 0.5) < 1 / 6)
@@ -63,7 +64,7 @@ def test_stated_chances_come_true_about_as_often(crowd):
 
 
 @pytest.mark.parametrize("labels", [LabelSpace(("no", "yes")), LabelSpace(("yes",), multilabel=True)])
-def test_flipped_votes_are_kept_apart_from_real_disagreement(labels):
+def test_where_people_agree_and_the_model_objects_it_is_the_models_error(labels):
     yes = np.tile([0.03, 0.97], 150)
     yes[:20] = 0.5
     choice = np.tile(yes[:, None] > 0.5, 6).astype(int)
@@ -72,8 +73,32 @@ def test_flipped_votes_are_kept_apart_from_real_disagreement(labels):
     votes = Votes(item, np.full(1800, ANONYMOUS), choice.reshape(-1, 1), np.ones(1800))
     pred = labels.by_class(np.stack([1 - yes, yes], axis=-1)[:, None])
     listed = Review(labels, votes, pred, 0).items()
-    assert listed["kind"].tolist() == ["misleading"] * 10 + ["contested"] * 20
-    assert sorted(listed.index[:10]) == list(range(20, 30))
+    assert listed["kind"].tolist() == ["contested"] * 20 and sorted(listed.index) == list(range(20))
+    errors = ItemErrors(
+        labels, labels.by_class(labels.one_hot(choice.T[..., None]).mean(axis=0)), pred, np.full(300, 6)
+    )
+    assert np.flatnonzero(errors.wrong).tolist() == list(range(20, 30))
+
+
+def test_votes_are_not_called_misleading_on_the_word_of_a_model_that_fails_there(crowd):
+    review, _ = crowd(LabelSpace(("no", "yes")), items=3000, each=1)
+    fails = np.arange(3000) < 300
+    reversed_there = replace(review, pred=np.where(fails[:, None], review.pred[:, ::-1], review.pred))
+
+    def doubted(review):
+        listed = review.items()
+        return listed.index[listed["kind"] == "misleading"]
+
+    assert fails[doubted(reversed_there)].sum() > 50
+    knowing = doubted(replace(reversed_there, model_fails=fails))
+    assert not fails[knowing].any() and len(knowing) > 50
+
+
+def test_a_model_that_knows_nothing_does_not_doubt_votes_for_a_rare_class():
+    rng = np.random.default_rng(0)
+    choice = (rng.random((2000, 1)) < 0.1).astype(int)
+    votes = Votes(np.arange(2000), np.full(2000, ANONYMOUS), choice, np.ones(2000))
+    assert Review(LabelSpace(("no", "yes")), votes, rng.dirichlet([9, 1], 2000), 0).items().empty
 
 
 def test_a_majority_of_random_voters_does_not_settle_an_item(crowd):

@@ -14,7 +14,8 @@ import hlv
 from hlv import cli
 from hlv.core.errors import InputError
 
-FILES = ["annotators.csv", "items.csv", "label_studio.json", "label_studio.xml", "next.csv"]
+LISTS = ["annotators", "errors", "findings", "items", "next", "slices"]
+FILES = sorted(["label_studio.json", "label_studio.xml", *(f"{name}.csv" for name in LISTS)])
 FORMULA = "=1+1 red red red"
 SETTINGS = ("data.annotator_groups=team", "data.groups=none")
 
@@ -49,6 +50,9 @@ def run(home):
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(
+        "hlv.jobs.review.slices.is_downloaded", lambda name: False
+    )  # whatever this machine has
 
 
 def refusal(capsys, *words):
@@ -64,10 +68,16 @@ def test_the_lists_put_the_planted_faults_first(run, tmp_path, capsys):
     assert sorted(run.rglob("*")) == before
     items, people, wanted = (pd.read_csv(f"review/{name}.csv") for name in ("items", "annotators", "next"))
 
-    wrong = items[:3].set_index("id").loc["i0"]
-    assert wrong[["text", "kind", "tally"]].tolist() == [f"'{FORMULA}", "misleading", "8 for 'green'"]
-    assert "clearly choose 'red'" in wrong["reason"]
-    assert set(people["annotator"][:2]) == {"a6", "a7"} and people["signal"].is_monotonic_increasing
+    clearest = pd.read_csv("review/errors.csv").iloc[0]
+    assert clearest[["id", "text", "model", "tally"]].tolist() == [
+        "i0",
+        f"'{FORMULA}",
+        "red",
+        "8 for 'green'",
+    ]
+    assert "i0" not in set(items["id"])  # eight people outweigh a model
+    assert set(people["annotator"][:2]) == {"a6", "a7"} and people["rank"][:2].tolist() == [1, 2]
+    assert people["annotator"][2:].is_monotonic_increasing and people["rank"][2:].isna().all()
     assert people["reason"].str.contains("little link").tolist() == [True] * 2 + [False] * 6
     assert (people["votes"] == 150).all()
     minority = people.set_index("annotator").loc["a0"]

@@ -38,6 +38,15 @@ class Annotators:
     def suspect(self) -> np.ndarray:
         return self.random > 0.5
 
+    @property
+    def ranked(self) -> np.ndarray:
+        """The positions of the suspects, the likeliest to be random first.
+
+        Nobody else is ranked: among people who follow the items, signal differs with their views.
+        """
+        suspects = np.flatnonzero(self.suspect)
+        return suspects[np.argsort(-self.random[suspects], kind="stable")]
+
     def weights(self, votes: Votes) -> np.ndarray:
         """What each vote is worth, [M]."""
         return np.append(np.maximum(1 - self.random, 0), 1.0)[votes.annotator]

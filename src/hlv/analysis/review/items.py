@@ -12,9 +12,9 @@ from hlv.analysis.review.crowd import likelihood
 
 CLEAR = 2 / 3
 """A crowd is clear when it splits at least two to one."""
-# The shares of items taken to carry another text's votes, and to be misread by the model. No data tells
-# the two apart, so they are assumed.
-_MIXED_UP, _MISREAD = 0.02, 0.04
+_MISREAD = 0.06  # the share of items on which the model is assumed to know nothing, however sure it is
+_MORE_THAN_USUAL = 1.5  # times the usual odds, from which the model's preference says something of an item
+_AGREEING = 1.5  # votes, after weighing, so two people who probably did not vote at random
 _LOOK_AHEAD = (1, 2, 3, 5, 8)  # votes; one alone often cannot change the majority
 
 
@@ -26,7 +26,9 @@ class Contests:
     rival: np.ndarray
     tied: np.ndarray  # whether the rival has as many votes
     split: np.ndarray  # whether it has at least half as many
-    opposed: np.ndarray  # whether the model favours it, or the votes do once they are weighed
+    agreed: np.ndarray  # whether, random voters aside, several people chose the leader by over two to one
+    model_opposes: np.ndarray  # whether the model favours the rival, and more than it does on any item
+    weighed_votes_oppose: np.ndarray  # whether the votes favour it once random voters count for less
     misleading: np.ndarray  # the chance that the votes give the leader, and a crowd clearly the rival
     contested: np.ndarray  # the chance that a crowd is not clear between the two
 
@@ -34,31 +36,35 @@ class Contests:
 def believed(trusted: np.ndarray, prior: np.ndarray) -> np.ndarray:
     """Each crowd's Dirichlet, [N, V, C]. The model counts for less where the votes flatly contradict it."""
     unrelated = _unrelated(trusted, prior)[..., None]
-    return trusted + (1 - unrelated) * prior + unrelated * _any_item(prior)
+    return trusted + (1 - unrelated) * prior + unrelated * any_item(prior)
 
 
 def contests(counts: np.ndarray, trusted: np.ndarray, prior: np.ndarray) -> Contests:
     """From the votes, the same with each weighed by its annotator, and the model's: all [N, V, C]."""
     belief = believed(trusted, prior)
-    # Votes that were meant for another text leave only the model to go by.
-    mixed_up = _unrelated(trusted, prior) * _MIXED_UP / (_MIXED_UP + _MISREAD)
-    by_both, by_model = (side / side.sum(axis=-1, keepdims=True) for side in (belief, prior))
-    likely = by_both + mixed_up[..., None] * (by_model - by_both)
     leaders = counts == counts.max(axis=-1, keepdims=True)
-    leader = np.where(leaders, likely, np.inf).argmin(axis=-1)  # in a tie, the one that could mislead
-    rival = np.where(np.arange(counts.shape[-1]) == leader[..., None], -1, likely).argmax(axis=-1)
+    leader = np.where(leaders, belief, np.inf).argmin(axis=-1)  # in a tie, the one that could mislead
+    rival = np.where(np.arange(counts.shape[-1]) == leader[..., None], -1, belief).argmax(axis=-1)
 
-    def chance_below(share: float, dirichlet: np.ndarray) -> np.ndarray:
-        return betainc(_of(dirichlet, leader), _of(dirichlet, rival), share)
+    def chance_that_leader_has_under(share: float) -> np.ndarray:
+        return betainc(_of(belief, leader), _of(belief, rival), share)
 
-    against, unclear = (
-        (1 - mixed_up) * chance_below(share, belief) + mixed_up * chance_below(share, prior)
-        for share in (1 - CLEAR, CLEAR)
+    def odds_on_rival(dirichlet: np.ndarray) -> np.ndarray:
+        return _of(dirichlet, rival) / _of(dirichlet, leader)
+
+    usual_odds = odds_on_rival(np.broadcast_to(any_item(prior), prior.shape))
+    clearly_the_rival, tied = chance_that_leader_has_under(1 - CLEAR), _of(leaders, rival)
+    return Contests(
+        leader=leader,
+        rival=rival,
+        tied=tied,
+        split=2 * _of(counts, rival) >= _of(counts, leader),
+        agreed=_of(trusted, leader) > np.maximum(2 * _of(trusted, rival), _AGREEING),
+        model_opposes=odds_on_rival(prior) > np.maximum(_MORE_THAN_USUAL * usual_odds, 1),
+        weighed_votes_oppose=_of(trusted, rival) > _of(trusted, leader),
+        misleading=clearly_the_rival * np.where(tied, 0.5, 1),
+        contested=chance_that_leader_has_under(CLEAR) - clearly_the_rival,
     )
-    tied = _of(leaders, rival)
-    split = 2 * _of(counts, rival) >= _of(counts, leader)
-    opposed = (_of(prior, rival) > _of(prior, leader)) | (_of(trusted, rival) > _of(trusted, leader))
-    return Contests(leader, rival, tied, split, opposed, against * np.where(tied, 0.5, 1), unclear - against)
 
 
 def settledness(belief: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -82,11 +88,11 @@ def settledness(belief: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _unrelated(trusted: np.ndarray, prior: np.ndarray) -> np.ndarray:
     """The chance that the votes and the prediction have nothing to do with each other, [N, V]."""
-    evidence = likelihood(trusted, _any_item(prior)) - likelihood(trusted, prior)
-    return expit(evidence + logit(_MIXED_UP + _MISREAD))
+    evidence = likelihood(trusted, any_item(prior)) - likelihood(trusted, prior)
+    return expit(evidence + logit(_MISREAD))
 
 
-def _any_item(prior: np.ndarray) -> np.ndarray:
+def any_item(prior: np.ndarray) -> np.ndarray:
     """The Dirichlet, [V, C], with the mean and spread of all the items' Dirichlets together."""
     total = prior.sum(axis=-1, keepdims=True)
     mean, square = (prior / total).mean(axis=0), (prior * (prior + 1) / (total * (total + 1))).mean(axis=0)

@@ -1,4 +1,4 @@
-"""From votes and out-of-sample predictions to the three lists, each in the order in which to read it."""
+"""From votes and out-of-sample predictions to the lists of items and of next votes, in reading order."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,13 +8,14 @@ import pandas as pd
 
 from hlv.analysis.review.annotators import Annotators, assess
 from hlv.analysis.review.crowd import FLOOR, as_questions, as_votes, tally
-from hlv.analysis.review.items import believed, contests, settledness
+from hlv.analysis.review.items import any_item, believed, contests, settledness
 from hlv.core.labels import LabelSpace
 from hlv.core.votes import ANONYMOUS, Votes
 
 MISLEADING, CONTESTED = "misleading", "contested"
-# The chances from which an item is listed. Split votes need more to be called misleading, not contested.
-_MISLEADING, _MISLEADING_IF_SPLIT, _CONTESTED = 0.05, 0.2, 0.4
+# The chances from which an item is listed. Where people agree and only the model objects, the model is the
+# likelier to be wrong, so the votes must then be more likely to mislead than not.
+_MISLEADING, _MISLEADING_IF_AGREED, _CONTESTED = 0.2, 0.5, 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,7 @@ class Review:
     votes: Votes
     pred: np.ndarray  # [N, K], from a model that never saw the item's votes
     people: int
+    model_fails: np.ndarray | None = None  # [N], true in the slices and groups on which it is shown to fail
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -37,8 +39,13 @@ class Review:
 
     @cached_property
     def prior(self) -> np.ndarray:
-        """The model's predictions as votes, by question."""
-        return as_votes(as_questions(self.labels, self.labels.by_variable(self.pred)), self.asked)
+        """The model's predictions as votes, by question. Where the model fails, it has no say."""
+        pred = as_questions(self.labels, self.labels.by_variable(self.pred))
+        if self.model_fails is None or self.model_fails[self.cast > 0].all():
+            return as_votes(pred, self.asked)
+        fails = self.model_fails[:, None, None]
+        prior = as_votes(pred, np.where(fails, 0, self.asked))
+        return np.where(fails, any_item(prior), prior)
 
     @cached_property
     def annotators(self) -> Annotators | None:
@@ -46,7 +53,7 @@ class Review:
             return None
         prior = self.prior
         if self.labels.ordered:
-            prior = prior[0, 0].sum() * (self.labels.by_variable(self.pred) + FLOOR)
+            prior = prior[:, :1].sum(axis=-1, keepdims=True) * (self.labels.by_variable(self.pred) + FLOOR)
         return assess(self.labels, self.votes, prior, self.people)
 
     @cached_property
@@ -61,10 +68,10 @@ class Review:
         return np.bincount(self.votes.item, minlength=len(self.pred))
 
     def items(self) -> pd.DataFrame:
-        """`kind`, its `chance`, the `question`, its `leader` and `rival`, and whether they are `tied`."""
+        """`kind`, its `chance`, the `question`, its `leader` and `rival`, `tied` and `model_opposes`."""
         found = contests(self.asked, self.trusted, self.prior)
-        needed = np.where(found.split, _MISLEADING_IF_SPLIT, _MISLEADING)
-        misleading = found.opposed & (found.misleading >= needed)
+        needed = np.where(found.agreed, _MISLEADING_IF_AGREED, _MISLEADING)
+        misleading = (found.model_opposes | found.weighed_votes_oppose) & (found.misleading >= needed)
         contested = found.split & (found.contested >= _CONTESTED)
         if self.labels.ordered and contested.shape[1] > 2:  # one step on a long scale is no great matter
             misleading &= misleading.sum(axis=1, keepdims=True) > 1
@@ -74,7 +81,7 @@ class Review:
         for kind, chances in kinds.items():
             rows = np.flatnonzero(unlisted & chances.any(axis=1))
             unlisted[rows], at = False, (rows, chances[rows].argmax(axis=1))
-            sides = {"leader": found.leader[at], "rival": found.rival[at], "tied": found.tied[at]}
+            sides = {name: getattr(found, name)[at] for name in ("leader", "rival", "tied", "model_opposes")}
             part = pd.DataFrame({"kind": kind, "chance": chances[at], "question": at[1], **sides}, rows)
             parts.append(part.sort_values("chance", ascending=False, kind="stable"))
         return pd.concat(parts)

@@ -1,5 +1,1 @@
-"""`hlv review`: the items, annotators and next votes that are most worth a look."""
-
-from hlv.jobs.review.lists import review
-
-__all__ = ["review"]
+"""`hlv review`: where a model fails, and the votes and annotators that are most worth a look."""

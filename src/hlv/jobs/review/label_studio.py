@@ -7,13 +7,14 @@ import pandas as pd
 
 from hlv.core.files import write_json, write_text
 from hlv.core.labels import LabelSpace
+from hlv.core.votes import field_columns
 
 TASKS, FORM = "label_studio.json", "label_studio.xml"
 
 
 def write_project(folder: Path, wanted: pd.DataFrame, labels: LabelSpace) -> None:
     """The tasks hold no votes and no prediction, which would sway whoever votes next."""
-    texts = [column for column in ("text", "pair") if column in wanted]
+    texts = [column for column in field_columns(wanted.shape[1]) if column in wanted]
     write_json(folder / TASKS, [{"data": task} for task in wanted[["id", *texts]].to_dict("records")])
     view = Element("View")
     for column in texts:

@@ -1,32 +1,34 @@
-"""Gathering the items that a run predicted out of sample, and writing the lists."""
+"""From a run and its data to the lists of `hlv review`."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from hlv.analysis.review.lists import Review
+from hlv.analysis.fairness.questions import ERROR
+from hlv.analysis.review.findings import gaps_of, items_behind
+from hlv.analysis.review.lists import MISLEADING, Review
+from hlv.analysis.review.slices import Slice, searchable
 from hlv.analysis.review.traits import shared_traits
+from hlv.config.new_groups import grouped_as
 from hlv.config.run_data import read_again, stored_settings
-from hlv.core.assemble import VoteTable
 from hlv.core.console import note, warn
 from hlv.core.errors import InputError
-from hlv.core.files import replacing_files
-from hlv.core.votes import Corpus, Texts, Votes
-from hlv.jobs.predict import label
+from hlv.core.files import check_unused, new_folder, refuse_run_folder
+from hlv.core.votes import Corpus
+from hlv.jobs.review.gathering import OutOfSample, out_of_sample, unvoted_texts, warn_of_training_items
 from hlv.jobs.review.label_studio import write_project
+from hlv.jobs.review.slices import encoder_for, search
+from hlv.reading.frames import as_dataframe
 from hlv.reading.output import write_table
-from hlv.reading.texts import read_texts
+from hlv.report.prose import failures, findings
 from hlv.report.prose import review as prose
-from hlv.report.prose.wording import count
-from hlv.runs.folder import Run, is_finished, reading
+from hlv.report.prose.failures import Finding
+from hlv.report.render.terminal import say
+from hlv.runs.folder import Run
 from hlv.runs.one_run import open_run
 from hlv.scores.decisions import flagged_classes
-
-_NO_FILE = re.compile("(?!)")
 
 
 def review(
@@ -34,130 +36,98 @@ def review(
     words: Sequence[str] = (),
     *,
     votes: pd.DataFrame | None = None,
-    texts: pd.DataFrame | Path | str | None = None,
+    texts: pd.DataFrame | Path | str | Sequence[str] | None = None,
     out: Path | str = "review",
-    text: Sequence[str] | None = None,
+    text: str | Sequence[str] | None = None,
     id: str | None = None,
 ) -> dict[str, pd.DataFrame]:
-    """Write `items`, `annotators` and `next` into a new folder. `text` and `id` name columns of `texts`."""
-    run, out = open_run(folder), Path(out).expanduser()
-    _check_destination(out)
-    if not isinstance(texts, pd.DataFrame | Path | str | None):
-        raise InputError(f"texts= takes a file or a DataFrame, not a {type(texts).__name__}.")
-    config = stored_settings(run, words)
-    flagged = None if config["flag"] is None else flagged_classes(run.labels, config["flag"])
-    data = read_again(run, config, votes)
-    corpus, unvoted = data.corpus, _unvoted(data.vote_table())
-    named, cast, pred = _out_of_sample(run, corpus)
+    """Write the lists into a new folder, and return them by name. `text` and `id` name columns of `texts`."""
+    run, out, texts = open_run(folder), Path(out).expanduser(), as_dataframe(texts)
+    refuse_run_folder(out)
+    check_unused(out, "review", folder=True)
+    if (text or id) and texts is None:
+        raise InputError("--text and --id name columns of a file of new texts. Give the file with --texts.")
+    chosen = stored_settings(run, words)
+    flagged = None if chosen.flag is None else flagged_classes(run.labels, chosen.flag)
+    corpus = read_again(run, chosen, votes).corpus
+    covered = out_of_sample(run, corpus)
+    warn_of_training_items(covered, corpus)
+    unvoted, unvoted_pred = unvoted_texts(run, corpus, texts, text, id)
+    named = pd.concat(
+        [pd.DataFrame({"id": covered.ids, **covered.texts.columns()}), unvoted], ignore_index=True
+    )
 
-    if texts is not None:
-        offered = read_texts(Path(texts) if isinstance(texts, str) else texts, text, id, corpus.paired)
-        unvoted = pd.concat([unvoted, _named(*offered)])
-    elif len(unvoted) and not (run.folder / "model").is_dir():
-        note(
-            f"Left out {count(len(unvoted), 'item')} with no vote, as this run has no model to judge them by."
-        )
-        unvoted = unvoted[:0]
-    if texts is None and any(reason.startswith("task with no") for reason in corpus.dropped):
-        note("To rank the tasks that have no annotation too, give the same export to --texts.")
-    if len(new := _really_new(unvoted, corpus)):
-        guessed = label(run.folder, new.drop(columns="id").to_numpy().tolist())
-        named = pd.concat([named, new], ignore_index=True)
-        pred = np.concatenate([pred, guessed[list(run.labels.classes)].to_numpy(np.float64)])
+    encoder = encoder_for(run, len(covered)) if corpus.has_texts and searchable(covered.errors) else None
+    slices = search(covered, encoder) if corpus.has_texts else []
+    about_groups, failing_groups = _about_groups(run, corpus, covered, flagged)
+    failing = np.concatenate([failing_groups, *(one.rows for one in slices)])
+    model_fails = np.isin(np.arange(len(named)), failing) if len(failing) else None
+    pred = np.concatenate([covered.errors.pred, unvoted_pred])
+    found = Review(corpus.labels, covered.votes, pred, len(corpus.annotators), model_fails)
 
-    tables = _tables(Review(corpus.labels, cast, pred, len(corpus.annotators)), named, corpus, flagged)
-    _check_destination(out)
-    with replacing_files(out, _NO_FILE) as draft:
+    behind = [*(_as_finding(one, covered) for one in slices), *about_groups]
+    tables = {
+        "items": prose.item_table(found, named),
+        "annotators": _annotator_table(found, corpus, flagged),
+        "next": prose.next_table(found, named),
+        "errors": failures.error_table(found, named, covered.errors, _clearest_errors(found, covered)),
+        "slices": failures.slice_table(slices, covered.errors),
+        "findings": failures.finding_table(found, named, covered.errors, behind),
+    }
+    with new_folder(out, "review") as draft:
         for name, table in tables.items():
             write_table(table, draft / f"{name}.csv", "utf-8-sig")  # Excel needs the mark to read UTF-8
         write_project(draft, tables["next"], corpus.labels)
+    headline, *first = failures.first_screen(tables["slices"], covered.errors, corpus.has_texts, encoder)
+    say(headline, "bold")
+    for sentence in [*first, *(f"- {finding.sentence}" for finding in about_groups[:3])]:
+        say(sentence, indent=2)
     return tables
 
 
-def _unvoted(table: VoteTable) -> pd.DataFrame:
-    items = table.items.reset_index(drop=True).drop(index=pd.unique(table.item))
-    return items[[column for column in ("id", "text", "pair") if column in items]].sort_values("id")
+def _about_groups(
+    run: Run, corpus: Corpus, covered: OutOfSample, flagged: list[int] | None
+) -> tuple[list[Finding], np.ndarray]:
+    """The report's findings, and the items of the groups on which the model itself is at fault."""
+    items = grouped_as(run.predictions(), corpus)
+    items = items if run.record.get("repeats_by_design") else items.unseen()
+    if not items.ids:
+        return [], np.zeros(0, np.int64)
+    test_ids = corpus.splits["test"].ids
+    row = pd.Index(test_ids).get_indexer(items.ids) + len(covered) - len(test_ids)  # test comes after dev
+    gaps = findings.distinct([gap for gap in gaps_of(items, flagged) if gap.test.significant], items)
+    listed = [
+        Finding(findings.sentence(gap, items), gap.question.kind, gap.question.group, row[behind])
+        for gap in gaps
+        if len(behind := items_behind(gap, items))
+    ]
+    at_fault = [gap.question for gap in gaps if gap.question.kind == ERROR and gap.worse_inside]
+    return listed, np.concatenate([row[:0], *(row[question.rows[question.inside]] for question in at_fault)])
 
 
-def _check_destination(out: Path) -> None:
-    if inside := next(filter(is_finished, [out.resolve(), *out.resolve().parents]), None):
-        raise InputError(
-            f"{out} is in the run folder {inside}. The lists hold texts and annotators' ids, and run folders "
-            "get shared. Choose another place with --out."
-        )
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(
-            f"{out} exists already, and may hold your notes. Remove it, or choose another --out."
-        )
+def _as_finding(found: Slice, covered: OutOfSample) -> Finding:
+    rows = found.rows[np.argsort(-covered.errors.clearness[found.rows], kind="stable")]
+    return Finding(failures.slice_sentence(found, covered.errors), "slice", failures.slice_name(found), rows)
 
 
-def _out_of_sample(run: Run, corpus: Corpus) -> tuple[pd.DataFrame, Votes, np.ndarray]:
-    """The ids and texts, votes and predictions of the items that the model did not learn from."""
-    has_dev = "dev" in corpus.splits and (run.folder / "predictions" / "dev.parquet").exists()
-    splits = {name: corpus.splits[name] for name in (["dev", "test"] if has_dev else ["test"])}
-    frames, votes, preds, start = [], [], [], 0
-    for name, split in splits.items():
-        items = run.predictions(name)
-        with reading(run.folder / "predictions" / f"{name}.parquet"):
-            preds.append(pd.DataFrame(items.pred, items.ids).loc[split.ids].to_numpy())
-        frames.append(_named(split.ids, split.texts))
-        votes.append(vars(replace(split.votes, item=split.votes.item + start)).values())
-        start += len(split)
-    named = pd.concat(frames, keys=splits)
-    if named["id"].duplicated().any():  # as folds name them
-        named["id"] = named.index.get_level_values(0) + "/" + named["id"]
-    cast = Votes(*map(np.concatenate, zip(*votes, strict=True)))
-    if left_out := sum(map(len, corpus.splits.values())) - start:
-        absent = len(corpus.annotators) - len(set(cast.annotator[cast.annotator >= 0]))
-        warn(
-            f"The lists cover the {start:,} {' and '.join(splits)} items only. They leave out the other "
-            f"{left_out:,} and their votes{f', and so {absent:,} of the annotators' if absent else ''}: "
-            "a model cannot check the votes that it was trained on. To cover all, train again with folds=5."
-        )
-    return named.reset_index(drop=True), cast, np.concatenate(preds)
+def _clearest_errors(found: Review, covered: OutOfSample) -> np.ndarray:
+    """Items whose votes favour another answer by more than their own noise, unless those votes may mislead.
 
-
-def _named(ids: list[str], texts: Texts) -> pd.DataFrame:
-    return pd.DataFrame({"id": ids, **texts.columns()})
-
-
-def _really_new(offered: pd.DataFrame, corpus: Corpus) -> pd.DataFrame:
-    rows = list(offered.drop(columns="id").itertuples(index=False, name=None))
-    voted = {row for split in corpus.splits.values() for row in split.texts.rows()}
-    reasons = {
-        "that is blank": np.array([not any(row) for row in rows], bool),
-        "that has votes already": np.array([row in voted for row in rows], bool),
-        "that repeats another": offered.drop(columns="id").duplicated().to_numpy(),
-    }
-    kept = np.ones(len(rows), bool)
-    for reason, applies in reasons.items():
-        if (kept & applies).any():
-            note(f"Left out {(kept & applies).sum():,} × new text {reason}.")
-        kept &= ~applies
-    new = offered[kept]
-    taken = (
-        new["id"].isin({id_ for split in corpus.splits.values() for id_ in split.ids})
-        | new["id"].duplicated()
+    A single vote cannot settle which of the two is wrong, so such an item may be on both lists.
+    """
+    errors, listed = covered.errors, found.items()
+    doubted = np.isin(np.arange(len(covered)), listed.index[listed["kind"] == MISLEADING]) & (
+        errors.votes > 1
     )
-    if taken.any():
-        warn(
-            f"{taken.sum():,} × new text with another item's id, such as {new['id'][taken].iloc[0]}. "
-            "Give them ids of their own before you add their votes to the data."
-        )
-    return new
+    rows = np.flatnonzero(errors.wrong & (errors.clearness > 0) & ~doubted)
+    return rows[np.argsort(-errors.clearness[rows], kind="stable")]
 
 
-def _tables(
-    found: Review, named: pd.DataFrame, corpus: Corpus, flagged: list[int] | None
-) -> dict[str, pd.DataFrame]:
-    severity = found.severity(flagged)
-    shared = shared_traits(found.annotators, corpus.traits) if found.annotators else []
+def _annotator_table(found: Review, corpus: Corpus, flagged: list[int] | None) -> pd.DataFrame:
+    severity, shared = found.severity(flagged), []
     if found.annotators:
         note(prose.strictness_note(corpus.labels, severity, bool(flagged)))
+        shared = shared_traits(found.annotators, corpus.traits)
     for one in shared:
         warn(prose.trait_warning(one))
-    return {
-        "items": prose.item_table(found, named),
-        "annotators": prose.annotator_table(found, corpus.annotators, severity, shared),
-        "next": prose.next_table(found, named),
-    }
+    return prose.annotator_table(found, corpus.annotators, severity, shared)

@@ -4,6 +4,7 @@ The cells' own words are plain ASCII, which every spreadsheet opens alike.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,10 +23,10 @@ ANNOTATOR_COLUMNS = (
     "strictness",
     "lean",
     "lean_by",
+    "rank",
     "reason",
 )
 _CLEARED = 0.01  # a chance of voting at random that is well below what it was before any vote
-_LOOSE = 0.6  # a signal
 _ENOUGH = 10  # votes from which a lean is put into words
 
 
@@ -45,7 +46,7 @@ def item_table(review: Review, named: pd.DataFrame) -> pd.DataFrame:
             continue
         prior, doubt = review.prior[row.Index, row.question], doubted[row.Index]
         causes = []
-        if prior[row.rival] > prior[row.leader]:
+        if row.model_opposes:
             causes.append(f"the model is {_percent(prior[row.rival] / prior.sum())} for {rival}")
         if doubt or not causes:
             causes.append(f"{doubt or 'some'} of them came from someone who may vote at random")
@@ -55,7 +56,7 @@ def item_table(review: Review, named: pd.DataFrame) -> pd.DataFrame:
             f"clearly choose {rival}, is {chance}."
         )
     columns = {"kind": found["kind"], "chance": found["chance"].round(3)}
-    return _table(review, named, found.index, columns, reasons)
+    return rows_of_items(review, named, found.index, columns).assign(reason=reasons)
 
 
 def next_table(review: Review, named: pd.DataFrame) -> pd.DataFrame:
@@ -70,30 +71,32 @@ def next_table(review: Review, named: pd.DataFrame) -> pd.DataFrame:
         else:
             worth = "One more vote would change little."
         reasons.append(f"{known}, {best} is {_percent(row.sure)} likely to beat {second}. {worth}")
-    return _table(review, named, found.index, {"gain": found["gain"].round(4)}, reasons)
+    return rows_of_items(review, named, found.index, {"gain": found["gain"].round(4)}).assign(reason=reasons)
 
 
 def annotator_table(
     review: Review, names: Sequence[str], severity: np.ndarray, shared: Sequence[SharedTrait]
 ) -> pd.DataFrame:
+    """Those who may vote at random come first, with a rank. The others follow by name, with none."""
     people, rows = review.annotators, []
-    for who in [] if people is None else people.signal.argsort(kind="stable"):
-        assert people
-        if not people.votes[who]:
-            continue
+    if people is None:
+        return pd.DataFrame(columns=ANNOTATOR_COLUMNS)
+    ranks = {who: rank for rank, who in enumerate(people.ranked, 1)}
+    for who in [*ranks, *np.flatnonzero(~people.suspect & (people.votes > 0))]:
         extra = people.chosen[who] - people.expected[who]
         reason = _verdict(people, who) + _lean(review.labels, people, who)
         if common := [f"{one.trait}={one.value}" for one in shared if who in one.members]:
-            reason += f" Others low on this list also have {joined(common)}: they may share a view."
-        numbers = np.round([people.signal[who], people.random[who], extra @ severity, extra.max()], 3) + 0.0
+            reason += f" Others who look random also have {joined(common)}: they may share a view."
+        numbers = np.round([people.signal[who], people.random[who], extra @ severity], 3) + 0.0
         lean = review.labels.classes[extra.argmax()] if extra.max() > 0 else ""
-        rows.append((names[who], people.votes[who], *numbers[:3], lean, max(numbers[3], 0), reason))
-    return pd.DataFrame(rows, columns=ANNOTATOR_COLUMNS)
+        lean_by = max(round(extra.max(), 3), 0)
+        rows.append((names[who], people.votes[who], *numbers, lean, lean_by, ranks.get(who), reason))
+    return pd.DataFrame(rows, columns=ANNOTATOR_COLUMNS).astype({"rank": "Int64"})
 
 
 def trait_warning(one: SharedTrait) -> str:
     return (
-        f"{len(one.members)} of the {one.lowest} annotators with the least signal have "
+        f"{len(one.members)} of the {one.suspects} annotators who may vote at random have "
         f"{one.trait}={one.value}, against {one.elsewhere:,} of the other {one.rest:,}. They may share "
         "a view that the others and the model miss. Read their votes before you remove anyone."
     )
@@ -111,22 +114,28 @@ def overview(tables: dict[str, pd.DataFrame]) -> dict[str, str]:
     """What each list holds."""
     items, people, wanted = tables["items"], tables["annotators"], tables["next"]
     misleading, contested = (int((items["kind"] == kind).sum()) for kind in (MISLEADING, CONTESTED))
-    suspects, new = int((people["chance_random"] > 0.5).sum()), int((wanted["votes"] == 0).sum())
-    who = f"{count(len(people), 'annotator')}, least signal first; {suspects:,} may vote at random"
+    suspects, new = int(people["rank"].count()), int((wanted["votes"] == 0).sum())
+    who = f"{count(len(people), 'annotator')}; {suspects:,} may vote at random, and only those are ranked"
+    behind = tables["findings"]
+    of_groups = behind["finding"][behind["kind"] != "slice"].nunique()
     return {
+        "slices": count(len(tables["slices"]), "slice"),
+        "errors": f"{count(len(tables['errors']), 'item')} that the model gets wrong, the clearest first",
+        "findings": f"the texts behind each slice, and behind {count(of_groups, 'finding')} about groups",
         "items": f"{count(misleading, 'item')} whose votes may mislead, then {contested:,} contested",
         "annotators": who if len(people) else "empty, as these votes have no annotator ids",
         "next": f"{count(len(wanted), 'item')}, by what one more vote is worth; {new:,} with no vote yet",
     }
 
 
-def _table(
-    review: Review, named: pd.DataFrame, rows: pd.Index, columns: dict[str, pd.Series], reasons: list[str]
+def rows_of_items(
+    review: Review, named: pd.DataFrame, rows: pd.Index | np.ndarray, columns: dict[str, Any]
 ) -> pd.DataFrame:
+    """These items' ids and texts, then the given columns, then their votes."""
     counts = review.labels.by_class(review.counts)[rows].astype(int)
     distinct, which = np.unique(counts, axis=0, return_inverse=True)
     tallies = np.array([_tally(review.labels, row) for row in distinct], object)[which]
-    table = named.iloc[rows].assign(**columns, votes=review.cast[rows], tally=tallies, reason=reasons)
+    table = named.iloc[rows].assign(**columns, votes=review.cast[rows], tally=tallies)
     return table.reset_index(drop=True)
 
 
@@ -152,7 +161,7 @@ def _verdict(people: Annotators, who: int) -> str:
         return "They use the classes in a steady way of their own: a view, or another reading of the task."
     if people.random[who] > _CLEARED:
         return f"Too little to tell from {votes}."
-    return f"Their votes follow the items{', though loosely' if people.signal[who] < _LOOSE else ''}."
+    return "Their votes follow the items."
 
 
 def _lean(labels: LabelSpace, people: Annotators, who: int) -> str:
