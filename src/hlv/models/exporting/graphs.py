@@ -10,42 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from hlv.core.errors import HlvError
-from hlv.models.frozen import FrozenEncoder
-from hlv.models.neural import NeuralModel
 
 _ONE_FILE = 2**30  # bytes; ONNX holds at most twice this in one file
-
-
-class Probabilities(nn.Module):
-    """Vectors, [B, H], to the crowd's calibrated probabilities, [B, K]."""
-
-    def __init__(self, model: NeuralModel, temperature: float) -> None:
-        super().__init__()
-        self.standardise = model.encoder if isinstance(model.encoder, FrozenEncoder) else nn.Identity()
-        self.head, self.temperature = model.head, temperature
-
-    def forward(self, vectors: Tensor) -> Tensor:
-        nobody = torch.zeros(0, dtype=torch.long)
-        distribution = self.head.crowd(self.standardise(vectors), nobody, nobody).double()
-        powers = distribution ** (1 / self.temperature)
-        return self.head.labels.by_class(powers / powers.sum(-1, keepdim=True))
-
-
-class Whole(nn.Module):
-    """Padded tokens, each [B, L], to probabilities."""
-
-    def __init__(self, transformer: nn.Module, inputs: list[str], pooling: str, head: Probabilities) -> None:
-        super().__init__()
-        self.transformer, self.inputs, self.pooling, self.head = transformer, inputs, pooling, head
-
-    def forward(self, *values: Tensor) -> Tensor:
-        tokens = dict(zip(self.inputs, values, strict=True))
-        hidden, mask = self.transformer(**tokens).last_hidden_state, tokens["attention_mask"]
-        if self.pooling == "first":
-            return self.head(hidden[:, 0])
-        if self.pooling == "last":
-            mask = mask * (mask.cumsum(1) == mask.sum(1, keepdim=True))
-        return self.head((hidden * mask[..., None]).sum(1) / mask.sum(1, keepdim=True))
 
 
 def plain(transformer: Any) -> nn.Module:

@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -22,18 +23,23 @@ from hlv.training.signals import Stopped
 
 PATIENCE_SECONDS = 60  # for a rank to leave by itself
 
+# The pipe to the parent carries one word, "ready", and then nobody reads it. So before a follower imports
+# anything, it points its standard output, on which NCCL logs, at standard error: a full pipe would block it.
+_PROGRAM = f"import os; pipe = os.dup(1); os.dup2(2, 1); from {__name__} import _follow; _follow(pipe)"
+_READY = b"\nready\n"  # on a line of its own, as Python's start-up files may have printed something
+
 
 @contextmanager
 def following(task: bytes, ranks: Sequence[Rank]) -> Iterator[list[subprocess.Popen]]:
     """A process on this machine for each rank, which calls the pickled `task` with `rank=...`."""
     shared = {"OMP_NUM_THREADS": str(torch.get_num_threads()), "PYTHONPATH": os.pathsep.join(sys.path)}
-    command = [sys.executable, "-c", f"from {__name__} import _follow; _follow()"]
+    command = [sys.executable, "-u", "-c", _PROGRAM]
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "start_new_session": True}
     processes: list[Any] = [subprocess.Popen(command, env=os.environ | shared, **pipes) for _ in ranks]
     try:
         for process, rank in zip(processes, ranks, strict=True):
             with suppress(BrokenPipeError):  # `is_ready` will tell
-                process.stdin.write(task + pickle.dumps(replace(rank, meet=_say_ready)))
+                process.stdin.write(task + pickle.dumps(rank))
                 process.stdin.flush()
         yield processes
     finally:
@@ -47,7 +53,7 @@ def following(task: bytes, ranks: Sequence[Rank]) -> Iterator[list[subprocess.Po
 
 def is_ready(process: Any) -> bool:
     """Waits until the process has its model, or has ended."""
-    return b"ready\n" in iter(process.stdout.readline, b"")
+    return _READY.lstrip() in iter(process.stdout.readline, b"")
 
 
 class Others(NamedTuple):
@@ -63,11 +69,7 @@ def leave_group() -> None:
     distributed.destroy_process_group()
 
 
-def _say_ready() -> None:
-    print("\nready", flush=True)
-
-
-def _follow() -> None:
+def _follow(pipe_to_parent: int) -> None:
     leaving = threading.Event()
 
     def leave_with_parent() -> None:
@@ -80,7 +82,7 @@ def _follow() -> None:
         messages.quiet = True
         threading.Thread(target=leave_with_parent, daemon=True).start()
         with suppress(Stopped), memory_advice():
-            task(rank=rank)
+            task(rank=replace(rank, meet=partial(os.write, pipe_to_parent, _READY)))
         leaving.set()
         leave_group()
         os._exit(0)

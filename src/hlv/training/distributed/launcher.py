@@ -3,7 +3,6 @@
 Lightning would start them by running the whole command again, multirun and all.
 """
 
-import os
 import pickle
 import threading
 import time
@@ -19,7 +18,7 @@ from torch import distributed
 from hlv.core.errors import HlvError, InputError
 from hlv.training.distributed.followers import Others, following, is_ready, leave_group
 from hlv.training.distributed.nodes import led
-from hlv.training.distributed.ranks import Rank
+from hlv.training.distributed.ranks import Rank, restoring_rendezvous
 from hlv.training.signals import Stopped
 
 
@@ -49,7 +48,7 @@ def leading(rank: Rank, follow: Callable[..., Any]) -> Iterator[Rank]:
         return
     rank, task, nodes = replace(rank, port=find_free_network_port()), pickle.dumps(follow), led.get()
     started = nodes.sharing(task, rank.port) if nodes and nodes.rank.count > 1 else _here(task, rank)
-    with started as others, _process_group(), _watching(others):
+    with started as others, restoring_rendezvous(), _process_group(), _watching(others):
 
         def meet() -> None:
             if not others.are_ready():
@@ -109,5 +108,3 @@ def _process_group() -> Iterator[None]:
         if group := distributed.group.WORLD:  # after a failure, the others may be waiting for this rank
             group.abort()
             distributed.destroy_process_group()
-        for name in ("MASTER_ADDR", "MASTER_PORT"):
-            os.environ.pop(name, None)

@@ -19,7 +19,7 @@ from torch import distributed
 
 from hlv.core.errors import HlvError, InputError
 from hlv.training.distributed.followers import PATIENCE_SECONDS, Others, following, is_ready
-from hlv.training.distributed.ranks import Rank
+from hlv.training.distributed.ranks import Rank, restoring_rendezvous
 from hlv.training.signals import stop_signals
 from hlv.training.trainer_settings import check_trainer
 
@@ -31,9 +31,11 @@ _LOADING_SECONDS = 1800  # that another rank may take longer than rank 0 to load
 
 @dataclass
 class Nodes:
+    """This process's rank, and the store through which rank 0 hands out fits."""
+
     rank: Rank
     store: distributed.Store
-    turn: int = 0  # each fit is one, and so is the command's end
+    turn: int = 0  # counts rank 0's requests to the others: one for each fit, and a last one to leave
 
     @contextmanager
     def sharing(self, task: bytes, port: int) -> Iterator[Others]:
@@ -113,7 +115,13 @@ def on_all_nodes(settings: Mapping[str, Any], work: Callable[[], Result]) -> Res
     by_slurm = wanted > 1 and int(os.environ.get("SLURM_STEP_NUM_TASKS", 1)) > 1
     if led.get() or not (by_slurm or distributed.is_torchelastic_launched()):
         return work()
-    nodes = _join()
+    with restoring_rendezvous():
+        nodes = _join()
+        os.environ.pop("TORCHELASTIC_USE_AGENT_STORE", None)  # each fit has a store of its own
+        return _take_part(nodes, work)
+
+
+def _take_part(nodes: Nodes, work: Callable[[], Result]) -> Result | None:
     try:
         if nodes.rank.index:
             nodes.serve()
@@ -140,7 +148,6 @@ def _join() -> Nodes:
             f"The nodes could not meet at {rank.address}, port {rank.port}: {str(error).splitlines()[0]}\n"
             "MASTER_ADDR and MASTER_PORT set another address and port of the first node."
         ) from None
-    os.environ.pop("TORCHELASTIC_USE_AGENT_STORE", None)  # each fit has a store of its own
     return Nodes(rank, store)
 
 
