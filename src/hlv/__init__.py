@@ -16,6 +16,7 @@ from hlv.api.review import review
 from hlv.api.runs import runs
 from hlv.api.score import score
 from hlv.api.training import auto, multirun, train
+from hlv.api.vet import vet
 from hlv.core.errors import HlvError, InputError
 
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "runs",
     "score",
     "train",
+    "vet",
 ]
 
 

@@ -23,6 +23,7 @@ from hlv.models.frozen import FrozenEncoder
 from hlv.models.hardware import Hardware
 from hlv.models.heads import AnnotatorHeads, Head, head_named, kind_of
 from hlv.models.pretrained import Pretrained, quiet_libraries
+from hlv.models.randomness import own_randomness
 from hlv.models.spec import ModelSpec
 
 _ROWS = 1024  # at a time through the head, whose output grows with the number of annotators
@@ -136,6 +137,7 @@ class NeuralModel(nn.Module, Model):
         return {"spec": asdict(encoder.spec), "pretrained": asdict(encoder.pretrained), "head": head}
 
     @classmethod
+    @own_randomness()  # new layers draw their first weights
     def load(cls, saved: Saved) -> Self:
         folder, description = saved.folder, saved.description
         kind = head_named(description["head"]["kind"])

@@ -82,7 +82,8 @@ class WandbTracking(Tracking):
         from hlv.tracking.wandb_mirror import WandbMirror
 
         _log_here()
-        with default_environment(WANDB_ERROR_REPORTING="false"):
+        # W&B puts the address of its background process in WANDB_SERVICE, and needs it only in children.
+        with default_environment(WANDB_ERROR_REPORTING="false", WANDB_SERVICE=""):
             logger = WandbMirror(lambda: self._start(subject))
             exit_code = 1
             try:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -30,9 +29,6 @@ if TYPE_CHECKING:  # a baseline trains without torch
     from hlv.methods.base import Method
 
 MITIGATIONS = ("reweigh", "fairness_penalty")
-
-_training = threading.RLock()
-"""Torch has one random generator for all threads, so neural fits take turns, or no seed would hold."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,15 +104,14 @@ class SingleFit:
                 record = {"steps": 0, "examples": len(corpus.train), "seconds": time.perf_counter() - started}
                 record |= self.method.record(corpus) | model.record()
             else:
-                import torch
-
+                from hlv.models.randomness import own_randomness
                 from hlv.training.fit import Fit
 
                 assert self.spec
                 datamodule = unread_data(self.config).holding(corpus)
                 parts = self.config, datamodule, self.method, self.spec, self.weighting, scratch
                 fit = Fit(*parts, prefix=prefix, stop_after=stop_after, in_fold=not self.keeps_checkpoints)
-                with _training, torch.random.fork_rng(devices=[]):
+                with own_randomness():
                     model, record = fit.run(logger, callbacks)
         predictor = Predictor.of(model, corpus)
         if self.config["calibrate"] and "dev" in corpus.splits:
