@@ -17,7 +17,11 @@ DEV_SHARE = 0.15
 
 
 def draw_folds(unit: np.ndarray, count: int, name: str) -> Folds:
-    """Deal the units, [N], largest first and then in their own order, each to the smallest fold so far."""
+    """Divide the items into folds of nearly equal size.
+
+    `unit`, [N], numbers each item's cluster or distinct text. A unit stays in one fold. The largest units
+    are dealt first, each to the fold that is smallest so far. `name` is the data's, for messages.
+    """
     sizes = np.bincount(unit)
     if len(sizes) < count:
         found = f"only {len(unit):,} items"
@@ -27,17 +31,19 @@ def draw_folds(unit: np.ndarray, count: int, name: str) -> Folds:
         raise InputError(
             f"folds={count} needs an item for each fold, and {name!r} has {found}. {lower} more."
         )
-    loads, fold = [(0, number) for number in range(count)], np.empty(len(sizes), np.int64)
+    smallest_first = [(0, number) for number in range(count)]  # a heap of each fold's items and number
+    fold = np.empty(len(sizes), np.int64)
     for one in np.argsort(-sizes, kind="stable"):
-        load, fold[one] = loads[0]
-        heapq.heapreplace(loads, (load + int(sizes[one]), loads[0][1]))
+        items, number = smallest_first[0]
+        fold[one] = number
+        heapq.heapreplace(smallest_first, (items + int(sizes[one]), number))
     return Folds(count, fold[unit], unit)
 
 
 def explain_rare_classes(everything: Split, folds: Folds) -> None:
     voted = everything.labels.by_class(everything.counts) > 0  # [N, K]
     rare = [
-        f"{name!r} ({column.sum():,} item{'s' * int(column.sum() > 1)})"
+        f"{name!r} ({column.sum():,} {'items' if column.sum() > 1 else 'item'})"
         for name, column in zip(everything.labels.classes, voted.T, strict=True)
         if len(set(folds.fold[column])) == 1
     ]
@@ -64,6 +70,7 @@ def part(pooled: Corpus, fold: int | None, dev: bool) -> Corpus:
                 f"With folds={folds.count}, {pooled.name!r} leaves a fold only one item or cluster to learn "
                 "from, and none to choose by. Add items, or set keep_epoch=last and calibrate=false."
             )
+        # Units are taken in a random order, until they hold as near to DEV_SHARE of the items as they can.
         order = draws(map(str, units), everything.tie_seed, f"dev-{fold}").argsort()
         middles = (sizes[order].cumsum() - sizes[order] / 2) / sizes.sum()
         taken = np.clip(np.searchsorted(middles, DEV_SHARE), 1, len(units) - 1)

@@ -26,6 +26,7 @@ def draws(ids: Iterable[str], seed: int, purpose: str) -> np.ndarray:
     """A number in [0, 1) per id, which no other id and no row order can change."""
     prefix = f"{purpose}:{seed}:"
     raw = b"".join(hashlib.blake2b((prefix + id_).encode(), digest_size=8).digest() for id_ in ids)
+    # The top 53 of 64 bits are as many as a float holds exactly.
     return (np.frombuffer(raw, dtype="<u8") >> 11) / 2.0**53
 
 

@@ -10,23 +10,19 @@ import pandas as pd
 from hlv.core.labels import LabelSpace
 from hlv.core.votes import ANONYMOUS, UNKNOWN, Corpus
 
-_OPTIONAL = {
-    "clusters": "cluster",
-    "votes": "votes",
-    "in_train": "in_train",
-    "fold": "fold",
-}  # field to column
+_OPTIONAL = {"clusters": "cluster", "votes": "votes", "in_train": "in_train", "fold": "fold"}
+"""The fields of `Predictions` that a file may lack, with the names of their columns."""
 
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """A row per item."""
+    """A row for each of N items, with K classes and G groups."""
 
     labels: LabelSpace
     ids: list[str]
-    gold: np.ndarray  # [N, K]
-    hard: np.ndarray  # [N, K] of 0 or 1
-    pred: np.ndarray  # [N, K]
+    gold: np.ndarray  # [N, K], the share of votes for each class
+    hard: np.ndarray  # [N, K] of 0 or 1, the majority's label
+    pred: np.ndarray  # [N, K], the model's probabilities
     groups: tuple[str, ...]
     membership: np.ndarray  # [N, G] of IN, OUT or UNKNOWN
     clusters: np.ndarray | None = None  # [N]
@@ -40,11 +36,20 @@ class Predictions:
         cls, corpus: Corpus, split: str, pred: np.ndarray, views: np.ndarray | None = None
     ) -> "Predictions":
         """`views` has a row for each of the split's votes. By default, each gets its item's `pred`."""
-        s, pred = corpus.splits[split], np.asarray(pred, np.float64)
-        views = pred[s.votes.item] if views is None else views
+        items, pred = corpus.splits[split], np.asarray(pred, np.float64)
+        views = pred[items.votes.item] if views is None else views
         return cls(
-            *(corpus.labels, s.ids, s.gold, s.hard, pred, corpus.groups, s.membership, s.clusters),
-            votes=s.votes_per_item,
+            *(
+                corpus.labels,
+                items.ids,
+                items.gold,
+                items.hard,
+                pred,
+                corpus.groups,
+                items.membership,
+                items.clusters,
+            ),
+            votes=items.votes_per_item,
             in_train=corpus.in_train(split),
             by_vote=VotePredictions.of(corpus, split, views) if corpus.annotators else None,
         )
@@ -77,7 +82,7 @@ class Predictions:
 
 @dataclass(frozen=True, eq=False)
 class VotePredictions:
-    """A row per vote that has an annotator, with what the model predicts for that annotator."""
+    """A row for each of M votes that has an annotator, with what the model predicts for that annotator."""
 
     labels: LabelSpace
     ids: np.ndarray  # [M], the item's id
@@ -90,15 +95,15 @@ class VotePredictions:
     @classmethod
     def of(cls, corpus: Corpus, split: str, pred: np.ndarray) -> "VotePredictions":
         """`pred` has a row for each of the split's votes."""
-        s, labels = corpus.splits[split], corpus.labels
-        named = s.votes.annotator != ANONYMOUS
-        who = s.votes.annotator[named]
+        items, labels = corpus.splits[split], corpus.labels
+        named = items.votes.annotator != ANONYMOUS
+        who = items.votes.annotator[named]
         return cls(
             labels,
-            np.array(s.ids, object)[s.votes.item[named]],
-            s.votes.item[named],
+            np.array(items.ids, object)[items.votes.item[named]],
+            items.votes.item[named],
             np.array(corpus.annotators, object)[who],
-            labels.by_class(labels.one_hot(s.votes.choice[named])),
+            labels.by_class(labels.one_hot(items.votes.choice[named])),
             np.asarray(pred, np.float64)[named],
             {trait: np.array(values, object)[who] for trait, values in corpus.traits.items()},
         )

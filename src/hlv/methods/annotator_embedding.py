@@ -11,7 +11,7 @@ from hlv.models.heads import EmbeddingHead, Head
 
 @dataclass(frozen=True, kw_only=True)
 class AnnotatorEmbedding(PerAnnotator):
-    size: PositiveInt
+    size: PositiveInt  # of each annotator's vector
 
     def head(self, width: int, corpus: Corpus) -> Head:
         return EmbeddingHead(width, corpus.labels, self.modelled(corpus), self.size)

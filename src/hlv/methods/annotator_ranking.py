@@ -17,6 +17,7 @@ class AnnotatorRanking(Method):
     def examples(self, corpus: Corpus) -> Examples:
         votes, majority = corpus.train.votes, corpus.train.majority
         agrees = (votes.choice == majority[votes.item]).mean(axis=1)
-        _, who = np.unique(votes.annotator, return_inverse=True)  # anonymous votes count as one annotator's
-        rate = np.bincount(who, agrees) / np.bincount(who)
-        return Examples.per_item(corpus.labels.one_hot(majority), np.bincount(votes.item, rate[who]))
+        _, annotator = np.unique(votes.annotator, return_inverse=True)  # anonymous votes count as one's
+        agreement = np.bincount(annotator, agrees) / np.bincount(annotator)  # each one's, with majorities
+        weight = np.bincount(votes.item, agreement[annotator])  # summed over an item's annotators
+        return Examples.per_item(corpus.labels.one_hot(majority), weight)

@@ -10,7 +10,10 @@ from hlv.scores.soft import class_f1, ratio
 
 
 def soft_f1_gap(labels: LabelSpace, probabilities: Tensor, batch: Batch, weights: Tensor) -> Tensor:
-    """The weighted mean gap over the cells, [G, K], in which this batch has votes on both sides."""
+    """The weighted mean of the gaps, one for each group and class. `weights` is [groups, classes].
+
+    A gap counts only where this batch has votes for the class both inside and outside the group.
+    """
     gold = labels.by_class(batch.distribution)
     totals, _ = side_totals(gold, labels.by_class(probabilities), batch.membership)
     inside, outside = class_f1(totals)

@@ -22,10 +22,11 @@ class PerAnnotator(Method):
 
     kind = Kind("learns each annotator's own votes", annotators=True)
 
-    min_votes: PositiveInt
-    penalty: NonNegativeFloat
+    min_votes: PositiveInt  # an annotator with fewer training votes gets the crowd's prediction
+    penalty: NonNegativeFloat  # on the squared size of the weights that are an annotator's own
 
     def modelled(self, corpus: Corpus) -> list[bool]:
+        """Whether each annotator has enough training votes for a prediction of their own."""
         named = corpus.train.votes.annotator[corpus.train.votes.annotator != ANONYMOUS]
         return (np.bincount(named, minlength=len(corpus.annotators)) >= self.min_votes).tolist()
 
@@ -37,19 +38,21 @@ class PerAnnotator(Method):
             )
 
     def reduce(self, losses: Tensor, head: AnnotatorHeads, batch: Batch) -> Tensor:
+        """From each vote's loss to the batch's."""
         return losses.mean()
 
     def loss(self, head: Head, features: Tensor, batch: Batch) -> Tensor:
         assert isinstance(head, AnnotatorHeads)
         views = head.views(features, batch.vote_row, batch.vote_annotator)
-        loss = self.reduce(
-            batch.weight[batch.vote_row] * cross_entropy(batch.vote_target, views), head, batch
-        )
+        losses = batch.weight[batch.vote_row] * cross_entropy(batch.vote_target, views)
+        loss = self.reduce(losses, head, batch)
         return loss + self.penalty * head.penalty(batch.vote_annotator) if self.penalty else loss
 
 
 @dataclass(frozen=True, kw_only=True)
 class Multitask(PerAnnotator):
+    """`conf/method/multitask.yaml` explains each field."""
+
     hidden: PositiveInt | None
     shared: bool
     crowd: Literal["mean", "votes"]
@@ -59,6 +62,7 @@ class Multitask(PerAnnotator):
     def reduce(self, losses: Tensor, head: AnnotatorHeads, batch: Batch) -> Tensor:
         if not self.sum_heads:
             return losses.mean()
+        # The sum over heads of each head's mean: a vote's loss is divided by its head's votes in the batch.
         place = head.place[batch.vote_annotator]
         votes = losses.new_zeros(head.count + 1).index_add(0, place, torch.ones_like(losses))
         return (losses / votes[place]).sum()

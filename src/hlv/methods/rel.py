@@ -14,7 +14,7 @@ from hlv.runs.kinds import Kind
 class RepeatedLabelling(Method):
     kind = Kind("learns from every vote separately", place=1)
 
-    repeats: bool
+    repeats: bool  # whether a vote that the file has twice makes two examples
 
     def examples(self, corpus: Corpus) -> Examples:
         votes = corpus.train.votes

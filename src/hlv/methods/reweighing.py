@@ -17,7 +17,8 @@ _HEAVIEST = 30.0  # or one odd item of a small group could outweigh the rest of 
 
 def reweighed(corpus: Corpus, strength: float) -> Corpus:
     """Each training item weighs (its label's overall rate / the rate that its groups predict) ** strength."""
-    train, rarity = corpus.train, []
+    train = corpus.train
+    rarity = []  # of each item's label among its groups; multi-label data has a row for each class
     groups = (train.membership == IN).astype(float)  # they overlap, so their rates are fitted together
     for shares, label in zip(train.distribution.swapaxes(0, 1), train.majority.T, strict=True):
         slopes, intercepts = regress(groups, shares)

@@ -15,8 +15,8 @@ from hlv.runs.kinds import Kind
 class SoftLabelling(Method):
     kind = Kind("learns the share of votes for each class", place=2)
 
-    temperature: PositiveFloat
-    weight_by_votes: bool
+    temperature: PositiveFloat  # targets follow count^(1/temperature), so 1 gives the plain shares
+    weight_by_votes: bool  # whether an item with more votes counts for more
 
     def examples(self, corpus: Corpus) -> Examples:
         weight = corpus.train.votes_per_item if self.weight_by_votes else None

@@ -22,7 +22,8 @@ class SoftMicroF1(Method):
         labels = head.labels
         items = Items(labels, labels.by_class(batch.target), labels.by_class(head(features).exp()))
         score = SCORES[self.score]
-        return 1 - score.final((batch.weight[:, None, None] * score.terms(items)).sum(0))
+        totals = (batch.weight[:, None, None] * score.terms(items)).sum(0)  # F1 is a ratio of batch sums
+        return 1 - score.final(totals)
 
 
 class SoftMacroF1(SoftMicroF1):

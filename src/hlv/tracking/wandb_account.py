@@ -43,4 +43,6 @@ def mode_for(wanted: str) -> Any:
     modes = [_settings(folder).mode for folder in (".", os.environ.get("WANDB_DIR") or ".")]
     if local := [mode for mode in modes if mode in ("offline", "dryrun", "disabled")]:
         return local[0]
-    return wanted if wanted != "auto" else modes[0] if has_key() else "offline"
+    if wanted != "auto":
+        return wanted
+    return modes[0] if has_key() else "offline"

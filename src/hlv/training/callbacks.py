@@ -9,13 +9,19 @@ from torch import Tensor
 
 from hlv.core.console import note, progress
 
+_SECONDS_BETWEEN_LINES = 5
+
 
 class Position(Callback):
-    """What a checkpoint within an epoch needs beyond Lightning's: the batches done, and dropout's streams."""
+    """Lets training resume in the middle of an epoch, with the same result as if it had never stopped.
+
+    To Lightning's checkpoint it adds how many of the epoch's batches are done, and the state of the random
+    generators, which decide dropout.
+    """
 
     def __init__(self) -> None:
-        self.batches = 0
-        self.streams: list[dict[str, Tensor]] = []  # for each rank, by kind of device
+        self.batches = 0  # done in this epoch; 0 between epochs
+        self.streams: list[dict[str, Tensor]] = []  # each rank's random states, by kind of device
 
     @staticmethod
     def is_within_epoch(checkpoint: dict[str, Any]) -> bool:
@@ -36,13 +42,14 @@ class Position(Callback):
         checkpoint["position"] = {"batches": self.batches, "streams": streams}
 
     def on_load_checkpoint(self, _trainer: Trainer, _module: Any, checkpoint: dict[str, Any]) -> None:
-        vars(self).update(checkpoint.get("position", {}))
+        if position := checkpoint.get("position"):
+            self.batches, self.streams = position["batches"], position["streams"]
 
     def on_train_start(self, trainer: Trainer, module: Any) -> None:
         if not self.batches:
             return
         loader: Any = trainer.train_dataloader
-        loader.sampler.done[trainer.current_epoch] = self.batches
+        loader.sampler.done[trainer.current_epoch] = self.batches  # so that it skips them
         module.on_train_epoch_start()  # seeds any rank or device that the stopped job did not have
         if trainer.global_rank < len(self.streams):
             own, device = self.streams[trainer.global_rank], trainer.strategy.root_device
@@ -62,7 +69,7 @@ class Stopwatch(Callback):
         return {"seconds": self.seconds, "examples": self.examples}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        vars(self).update(state_dict)
+        self.seconds, self.examples = state_dict["seconds"], state_dict["examples"]
 
     def on_train_epoch_start(self, *_: Any) -> None:
         self._since = time.perf_counter()
@@ -71,14 +78,17 @@ class Stopwatch(Callback):
         self._since = None
 
     def on_train_batch_start(self, *_: Any) -> None:
-        self._since = self._since or time.perf_counter()
+        if self._since is None:  # a checkpoint has paused it
+            self._since = time.perf_counter()
 
     def on_train_batch_end(self, trainer: Trainer, module: Any, _output: Any, batch: Any, _: int) -> None:
         if trainer.is_last_batch and module.device.type != "cpu":
-            torch.accelerator.synchronize()
+            torch.accelerator.synchronize()  # a GPU may still be working on the last steps
         now = time.perf_counter()
         self.examples += len(batch.item)
-        self.seconds, self._since = self.seconds + now - (self._since or now), now
+        if self._since is not None:
+            self.seconds += now - self._since
+        self._since = now
 
 
 class Progress(Callback):
@@ -88,7 +98,7 @@ class Progress(Callback):
         self.objective = objective
 
     def on_train_start(self, trainer: Trainer, _module: Any) -> None:
-        self.bar, self._said = progress(trainer.is_global_zero), time.monotonic()
+        self.bar, self._last_line = progress(trainer.is_global_zero), time.monotonic()
         total = trainer.estimated_stepping_batches
         self.task = self.bar.add_task("Training", total=total, completed=trainer.global_step)
         self.bar.start()
@@ -98,11 +108,11 @@ class Progress(Callback):
 
     def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
         score = module.dev_scores.get(f"dev/{self.objective}")
-        if time.monotonic() - self._said > 5 and trainer.is_global_zero:
+        if time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES and trainer.is_global_zero:
             shown = "undefined" if score is None else f"{score:.3f}"
             on_dev = f": dev {self.objective} {shown}" if module.dev_scores else ""
             note(f"  epoch {trainer.current_epoch + 1}/{trainer.max_epochs}{on_dev}")
-            self._said = time.monotonic()
+            self._last_line = time.monotonic()
 
     def on_train_end(self, *_: Any) -> None:
         self.bar.stop()

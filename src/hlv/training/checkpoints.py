@@ -20,7 +20,16 @@ from hlv.training.signals import Signals, Stopped
 class Checkpoints(Callback):
     """Keeps the chosen epoch's weights on disk, and all that resuming needs.
 
-    That is written after each epoch, within one every so many `minutes`, and on a request to stop.
+    A checkpoint is written after each epoch, every so many minutes within one, and on a stop signal.
+
+    Args:
+        folder: Where the checkpoints go.
+        objective: The dev score that chooses the epoch.
+        keep_last: Choose the last epoch, whatever its score.
+        patience: Stop after this many epochs without a better score.
+        minutes: The time between checkpoints within an epoch.
+        signals: The callback that holds back stop signals.
+        stop_after: The last epoch to train.
     """
 
     def __init__(
@@ -42,7 +51,7 @@ class Checkpoints(Callback):
         return {"best_epoch": self.best_epoch, "best_score": self.best_score}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        vars(self).update(state_dict)
+        self.best_epoch, self.best_score = state_dict["best_epoch"], state_dict["best_score"]
 
     def _weights(self, epoch: int) -> Path:
         return self.folder / f"epoch-{epoch}.pt"
@@ -84,9 +93,10 @@ class Checkpoints(Callback):
 
     def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
         epoch, value = trainer.current_epoch + 1, module.dev_scores.get(f"dev/{self.objective}")
-        score = (
-            -float("inf") if value is None else value if MEANINGS[self.objective].higher_is_better else -value
-        )
+        if value is None:
+            score = -float("inf")
+        else:
+            score = value if MEANINGS[self.objective].higher_is_better else -value
         if score > self.best_score or not self.best_epoch:
             self.best_epoch, self.best_score = epoch, score
         if self.patience is not None and epoch - self.best_epoch >= max(self.patience, 1):
@@ -109,7 +119,7 @@ class Checkpoints(Callback):
 
 
 def keep_outcome(folder: Path, weights: dict[str, Tensor], record: dict[str, Any]) -> None:
-    """The last epoch's checkpoint: scoring takes time too, and a kill during it must not cost an epoch."""
+    """Save the finished fit. Scoring it takes time too, and a kill during that must not cost an epoch."""
     _save({"weights": weights, "record": record}, folder / "outcome.pt")
 
 

@@ -40,14 +40,19 @@ class Signals(Callback):
         for number in stop_signals():
             signal.signal(number, lambda number, _: self.received.add(number))
 
-    def agree(self, trainer: Trainer, wish: bool) -> tuple[bool, bool]:
-        """Whether any rank has had a signal, and whether any has this wish. Every rank must ask."""
-        number = max(self.received.copy(), default=0)
+    def agree(self, trainer: Trainer, request: bool) -> tuple[bool, bool]:
+        """Make all ranks act alike. Every rank must call this at the same step.
+
+        `request` is what this rank asks for, such as a checkpoint. Returns whether any rank has received a
+        stop signal, and whether any rank made the request.
+        """
+        signal_number = max(self.received.copy(), default=0)
         if trainer.world_size > 1:
-            own = torch.tensor([number, wish], device=trainer.strategy.root_device)
-            number, wish = trainer.strategy.reduce(own, reduce_op="max").tolist()
-            self.received.update([number] if number else [])
-        return bool(number), bool(wish)
+            own = torch.tensor([signal_number, request], device=trainer.strategy.root_device)
+            signal_number, request = trainer.strategy.reduce(own, reduce_op="max").tolist()
+            if signal_number:
+                self.received.add(signal_number)
+        return bool(signal_number), bool(request)
 
 
 @contextmanager

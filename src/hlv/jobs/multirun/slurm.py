@@ -33,6 +33,7 @@ _ENDINGS = {
     "GONE": "left the queue without a result, and is not submitted again",
 }
 _SILENT_LOOKS = 5  # in a row, after which a busy controller is no longer the likely cause
+_LONGEST_PAUSE = 20  # seconds between looks at the queue
 _DISK_SECONDS = 60  # for which a shared disk may hide a finished job's result
 
 
@@ -44,7 +45,7 @@ def run_on_slurm(launcher: Any, grid: Sequence[Sequence[str]], first: int) -> li
     note(f"Slurm has {len(jobs)} to run, with logs in {logs}. `scancel {array}` stops them; Ctrl-C does not.")
     outcomes: dict[str, Any] = {}
     seen = {job.job_id: time.monotonic() for job in jobs}  # when each was last known not to have ended
-    silent = 0
+    silent = 0  # how many times in a row `squeue` has failed
     for looks in count(1):
         states = _states()
         silent = 0 if states is not None else silent + 1
@@ -62,7 +63,7 @@ def run_on_slurm(launcher: Any, grid: Sequence[Sequence[str]], first: int) -> li
                 outcomes[job.job_id] = _failure(job, state)
         if len(outcomes) == len(jobs):
             break
-        time.sleep(min(looks / 5, 20))
+        time.sleep(min(looks / 5, _LONGEST_PAUSE))  # short jobs are noticed soon, and long ones cost little
     return [outcomes[job.job_id] for job in jobs]
 
 
