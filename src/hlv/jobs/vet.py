@@ -49,10 +49,11 @@ def vet(source: Path | str | pd.DataFrame | None, words: Sequence[str]) -> dict[
         with quietly():  # the data has been described once
             composer.data(shared.config)
     together = [list(corpus.machines)] if len(corpus.machines) > 1 else []
-    jobs = [
-        prepare(shared.with_words(stated("method.annotator", named)))
-        for named in [*corpus.machines, *together]
-    ]
+    jobs = []
+    for named in [*corpus.machines, *together]:
+        config = shared.config
+        config["method"]["annotator"] = named
+        jobs.append(prepare(shared, config))
     runs = [job.run() for job in jobs]
     store(asked, runs[0])
 
@@ -100,5 +101,5 @@ def _corpus_with_machines(job: JobSettings) -> Corpus:
 
 def _way_to_a_model(file: str, words: Sequence[str]) -> Section:
     sentence = "This trains models with and without the machines, and compares them:"
-    command = shlex.join(["hlv", "auto", file, *words])
+    command = shlex.join(["hlv", "auto", file, *(word for word in words if key_of(word) != "overwrite")])
     return Section(None, None, "Would a model of your own do better?", [sentence], [command], leads=True)
