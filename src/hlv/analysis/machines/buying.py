@@ -63,13 +63,14 @@ def advise(variance: ShareVariance, now: Design, all_items: int, wanted: float) 
         current = getattr(now, name)
         most = min(most, current * _MOST_GROWTH)
         needed = _least(current, most, lambda count: margin_with(**{name: count}) <= wanted)
-        return Purchase(margin_with(**{name: min(2 * current, most)}), needed)
+        return Purchase(margin_with(**{name: 2 * current}), needed)
 
     purchases = {ITEMS: purchase(ITEMS)}
     if now.people:
         purchases[PEOPLE] = purchase(PEOPLE)
-    if variance.from_votes > 0:  # an item can have no more votes than there are people
-        purchases[VOTES] = purchase(VOTES, now.people or math.inf)
+    most_votes = now.people or math.inf  # a person votes on an item once
+    if variance.from_votes > 0 and 2 * now.votes_per_item <= most_votes:
+        purchases[VOTES] = purchase(VOTES, most_votes)
     advice = Advice(wanted, variance.margin(), now, purchases, None)
     if advice.margin <= wanted:
         return advice

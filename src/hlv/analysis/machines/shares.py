@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import ndtri, stdtrit
 
 from hlv.analysis.fairness.contrasts import wilson
-from hlv.analysis.significance import ALPHA
+from hlv.analysis.significance import ALPHA, RESOLUTION
 from hlv.analysis.two_way import clustered_variance, effective_count, two_way_variance
 from hlv.core.predictions import Predictions
 
@@ -19,7 +19,6 @@ FEWEST_VOTED = 10
 """With fewer independent voted items than this, no share is corrected."""
 PANEL, PEOPLE_LIKE_THEM = "this panel", "people like them"
 _RARE = 20  # a class that is seen on fewer items than this, in effect, has a skewed interval
-_LEAST_ERROR = 1.5  # in items: a sample with no mistake still leaves room for 3 in n (the rule of three)
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,9 @@ class ShareVariance:
     def margin(self) -> float:
         """Half the width of the 95% interval."""
         total = self.from_items + self.from_votes + self.from_people + self.from_pool
-        return float(stdtrit(self.freedom, 1 - ALPHA / 2)) * math.sqrt(total)
+        # A sample can show no variance at all, and still miss what holds for about 3 items in every n.
+        unseen = 1 - ALPHA ** (1 / self.units)
+        return max(float(stdtrit(self.freedom, 1 - ALPHA / 2)) * math.sqrt(total), unseen)
 
     @property
     def freedom(self) -> float:
@@ -79,11 +80,11 @@ def corrected_shares(
     naive = np.concatenate([voted.pred, unvoted]).mean(axis=0)
 
     units = independent_items(voted)
-    by_item = np.maximum(variance_of_mean(residuals, voted.clusters), (_LEAST_ERROR / units) ** 2)
+    by_item = np.maximum(variance_of_mean(residuals, voted.clusters), RESOLUTION**2)
     from_votes = np.minimum(_vote_noise(voted), by_item)
     from_pool = variance_of_mean(weights * unvoted, unvoted_clusters)
     from_people, people = _annotator_noise(voted, weights, by_item)
-    votes_alone = np.maximum(variance_of_mean(voted.gold, voted.clusters), (_LEAST_ERROR / units) ** 2)
+    votes_alone = np.maximum(variance_of_mean(voted.gold, voted.clusters), RESOLUTION**2)
 
     shares = {}
     for k, name in enumerate(voted.labels.classes):

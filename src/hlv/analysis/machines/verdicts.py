@@ -108,8 +108,10 @@ def _judgement(candidate: Candidate, judge: str, gain: TTest, epsilon: float) ->
 
 def _items_to_settle(gain: TTest, negligible: float, items: int) -> int | None:
     """The voted items, in all, that would show the gain seen so far to be real or to be next to nothing."""
-    if not math.isfinite(gain.error):
-        return _FEWEST_FOR_NO_USE
+    if not math.isfinite(gain.error) or (gain.difference <= 0 and items < _FEWEST_FOR_NO_USE):
+        return max(
+            _FEWEST_FOR_NO_USE, 2 * items
+        )  # so few items show the calibration's noise, and little else
     needed = math.inf
     if gain.difference > 0:
         needed = items * gain.growth_to_settle()

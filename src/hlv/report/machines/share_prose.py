@@ -2,13 +2,13 @@
 
 import shlex
 
-from hlv.analysis.machines.buying import ITEMS, PEOPLE, VOTES, Advice, Design
+from hlv.analysis.machines.buying import ITEMS, PEOPLE, VOTES, Advice
 from hlv.analysis.machines.shares import FEWEST_VOTED, PEOPLE_LIKE_THEM
 from hlv.analysis.machines.verdicts import ASSISTS, REPLACES
 from hlv.analysis.machines.vetting import Vetted, Vetting
 from hlv.analysis.policies.rules import Promise, Rule
 from hlv.analysis.policies.thresholds import Evidence, threshold
-from hlv.report.prose.wording import count, joined
+from hlv.report.prose.wording import joined
 
 _PURCHASES = {PEOPLE: "people", ITEMS: "voted items", VOTES: "votes an item"}
 _WANTED_ERROR = 0.05
@@ -33,7 +33,7 @@ def true_shares(vetting: Vetting) -> list[str]:
         worth = sum(share.worth for share in shares) / len(shares)
         source = (
             f"These are {machine.name}'s labels on all {everything:,} items, corrected by the votes on "
-            f"{len(items.ids):,}. The machine adds as much as having {worth:.1f} times the voted items."
+            f"{len(items.ids):,}. That is as precise as votes alone on {worth:.1f} times as many."
         )
     people = len(set(items.by_vote.annotators)) if items.by_vote else 0
     if shares[0].speaks_for == PEOPLE_LIKE_THEM:
@@ -69,32 +69,34 @@ def _plan(advice: Advice) -> str:
         return f"Nothing: every share is already within {wanted}."
     if advice.plan is None:
         return f"More {_PURCHASES[advice.best]} help most, but {wanted} is out of reach."
-    grown = [name for name in _PURCHASES if getattr(advice.plan, name) != getattr(advice.now, name)]
-    return (
-        f"More {joined(_PURCHASES[name] for name in grown)}. For {wanted}, plan for {_design(advice.plan)}, "
-        f"where you have {_design(advice.now)}."
-    )
-
-
-def _design(design: Design) -> str:
-    people = f" from a pool of {design.people:,} people" if design.people else ""
-    votes = f"{round(design.votes_per_item, 1):g}"
-    return f"{count(design.items, 'item')} with {votes} vote{'s' * (votes != '1')} each{people}"
+    amounts = {
+        words: (getattr(advice.now, name), getattr(advice.plan, name)) for name, words in _PURCHASES.items()
+    }
+    steps = {
+        words: f"from {round(now, 1):,} to about {planned:,} {words}"
+        for words, (now, planned) in amounts.items()
+        if planned != now
+    }
+    same_votes = ", with the same number of votes" if list(steps) == [_PURCHASES[PEOPLE]] else ""
+    return f"More {joined(steps)}. For {wanted}, go {joined(steps.values())}{same_votes}."
 
 
 def next_steps(vetting: Vetting) -> tuple[list[str], list[str]]:
     """Sentences, and the commands that they lead to."""
     machine = vetting.best
     if machine.judgement.verdict not in (REPLACES, ASSISTS):
-        return ["Keep people labelling. After a change of prompt or model, vet the new labels."], []
+        return ["None yet. Vet it again with more votes, or after a change of prompt or model."], []
     if not (supported := _policy(machine)):
         return [
-            f"These votes support no rule by which {machine.name} may keep items: people check them all."
+            f"None: these votes support no rule of `hlv decide` by which {machine.name} may keep items."
         ], []
     promise, kept = supported
+    share = (
+        "all the items" if kept > 0.995 else f"about {kept:.0%} of the items, and leave the rest to a person"
+    )
     sentence = (
-        f"{machine.name} may keep about {kept:.0%} of the items, with at most {promise.value:.0%} of those "
-        "wrong, and leave the rest to a person. This writes the rule, which `hlv predict RUN FILE --policy "
+        f"Calibrated, {machine.name} may keep {share}. At most {promise.value:.0%} of its decisions will "
+        "then differ from the majority's. This writes the rule, which `hlv predict RUN FILE --policy "
         f"policy.json` applies to a file with the column {machine.name}:"
     )
     return [sentence], [f"hlv decide {shlex.quote(str(machine.run.folder))} {promise.option}"]

@@ -15,7 +15,7 @@ _LEANS_SHOWN = 4
 def may_it_replace(vetting: Vetting) -> list[str]:
     best = vetting.best
     sentences = [
-        f"{_verdict(best)} {_against_annotator(best, vetting)}",
+        f"{_verdict(best, vetting.epsilon)} {_against_annotator(best, vetting)}",
         f"{_calibration(best)} {_alt_test(best)}",
         *_several(vetting),
         *_unusable(vetting),
@@ -27,12 +27,15 @@ def may_it_replace(vetting: Vetting) -> list[str]:
     return sentences
 
 
-def _verdict(machine: Vetted) -> str:
+def _verdict(machine: Vetted, epsilon: float) -> str:
     judgement, name = machine.judgement, machine.name
     if judgement.verdict == REPLACES:
         return f"Yes: {name} can replace an annotator."
     if judgement.verdict == ASSISTS:
-        return f"{name} can assist, but is not shown to replace an annotator."
+        falls_short = judgement.against_annotator.test.ends[1] < -epsilon
+        return (
+            f"{name} can assist, but {'cannot' if falls_short else 'is not shown to'} replace an annotator."
+        )
     if judgement.verdict == NO_USE:
         return (
             f"No: {name} is of no use here. It improves on the prior, which ignores the item, by less than "
@@ -63,7 +66,7 @@ def _against_annotator(machine: Vetted, vetting: Vetting) -> str:
         return f"{sentence} There are too few items or annotators to bound the difference."
     return (
         f"{sentence} The difference from an annotator is {max(low, -100):+z.1f} to {min(high, 100):+z.1f} "
-        f"points, and it may be {allowed:g} below (vet.epsilon)."
+        f"points, where -{allowed:g} is allowed (vet.epsilon)."
     )
 
 
