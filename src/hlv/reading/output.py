@@ -45,7 +45,7 @@ def _first_rows(path: Path) -> list[list[Any]]:
             case ".parquet":
                 frame = pd.read_parquet(path).head(ROWS_TO_LOOK_AT)
             case ".xlsx":
-                [frame] = pd.read_excel(path, sheet_name=None, nrows=ROWS_TO_LOOK_AT).values()
+                [frame] = pd.read_excel(path, None, nrows=ROWS_TO_LOOK_AT, engine="calamine").values()
             case ".jsonl":
                 frame = pd.read_json(path, lines=True, nrows=ROWS_TO_LOOK_AT, precise_float=True)
             case suffix:

@@ -8,14 +8,13 @@ from typing import Any
 
 from lightning import Trainer
 from lightning.fabric.utilities.exceptions import MisconfigurationException
-from lightning.pytorch.strategies import DDPStrategy
 from lightning.pytorch.utilities.exceptions import SIGTERMException
 
 from hlv.core.errors import InputError
 from hlv.core.process import only_errors_logged
 from hlv.models.hardware import Hardware, without_unasked_mps
 from hlv.training.checkpoints import AtomicCheckpointIO
-from hlv.training.distributed.ranks import Rank
+from hlv.training.distributed.ranks import DataParallel, Rank
 from hlv.training.trainer_settings import PASSED_ON
 
 
@@ -33,9 +32,7 @@ def find_hardware(settings: Mapping[str, Any], rank: Rank | None = None) -> tupl
 
 def make_trainer(settings: Mapping[str, Any], hardware: Hardware, rank: Rank, **own: Any) -> Trainer:
     if rank.count > 1:
-        # A decoder may go unused. And otherwise DDP regroups the gradients after its first step, so that
-        # a resumed run would add them up in another order.
-        own["strategy"] = DDPStrategy(find_unused_parameters=True, broadcast_buffers=False)
+        own["strategy"] = DataParallel()
     return _trainer(settings, rank, precision="bf16-mixed" if hardware.bf16 else "32-true", **own)
 
 

@@ -1,7 +1,9 @@
 """Each kind of model is exported, and its predict.py compared with the run and with `hlv predict`."""
 
 import json
+import logging
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -10,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tiny
+from huggingface_hub import ModelCard
 from project import ROOT, Project
 
 import hlv
@@ -213,7 +216,11 @@ def test_int8_is_measured_on_the_data_or_says_why_not(project, capsys, monkeypat
 
     run = train(project, FROZEN)
     export = hlv.export(run, project.folder / "int8", int8=True)
-    assert "MatMulInteger" in {node.op_type for node in onnx.load(export / "model/model.onnx").graph.node}
+    graph = onnx.load(export / "model/model.onnx").graph
+    matrices = {node.input[1] for node in graph.node if node.op_type == "MatMulInteger"}
+    weights = [onnx.numpy_helper.to_array(one) for one in graph.initializer if one.name in matrices]
+    # Without VNNI, two products of a weight and an 8-bit activation are added in 16 bits.
+    assert weights and max(2 * 255 * int(abs(one.astype(int)).max()) for one in weights) < 2**15
     card = (export / "README.md").read_text()
     assert "On 12 texts of the data" in card and f"went from {Run.open(run).scores['test/brier']:.4f}" in card
 
@@ -222,6 +229,46 @@ def test_int8_is_measured_on_the_data_or_says_why_not(project, capsys, monkeypat
     card = (hlv.export(run, project.folder / "again", int8=True) / "README.md").read_text()
     assert "on synthetic texts only" in capsys.readouterr().err and "went from" not in card
     assert (project.folder / "again/model/model.onnx.data").exists()
+
+
+def test_too_large_an_error_in_int8_is_refused_and_a_single_large_one_is_named(capsys):
+    from hlv.jobs.export.int8 import check_error
+
+    differences = np.full((100, 2), 0.02)
+    check_error(differences)
+    assert not capsys.readouterr().err
+    differences[7] = 0.4
+    check_error(differences)
+    assert "0.40" in capsys.readouterr().err
+    with pytest.raises(HlvError, match="Leave out --int8"):
+        check_error(np.full((100, 2), 0.2))
+
+
+def test_exporting_sends_no_telemetry_leaves_the_process_alone_and_names_the_licence(project, monkeypatch):
+    base = shutil.copytree(project.model, project.folder / "base")
+    (base / "README.md").write_text("---\nlicense: cc-by-nc-4.0\n---\n# A base model\n")
+    run = train(project, FROZEN, f"model.name={base}")
+    (home := project.folder / "home").mkdir()
+    for name in ("HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"):
+        monkeypatch.setenv(name, str(home))
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    logging.disable(logging.DEBUG)
+    try:
+        before = dict(os.environ), logging.root.handlers[:]
+        export = hlv.export(run, project.folder / "export", int8=True)  # which runs predict.py too
+        assert (dict(os.environ), logging.root.handlers) == before
+        assert logging.root.manager.disable == logging.DEBUG
+    finally:
+        logging.disable(logging.NOTSET)
+    program = (
+        "import os, predict; predict.Model().predict(['red']); print(os.getenv('ORT_DISABLE_TELEMETRY'))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=export, text=True) == "None\n"
+    assert [path for path in home.rglob("*") if path.is_file()] == []
+
+    card = ModelCard.load(export / "README.md")
+    assert (card.data.license, card.data.pipeline_tag) == ("cc-by-nc-4.0", "text-classification")
+    assert "cc-by-nc-4.0" in card.text.replace("\\", "")
 
 
 @pytest.mark.parametrize("name", ["svm", "multitask"])

@@ -42,7 +42,7 @@ def shrink(folder: Path, settings: dict[str, Any], run: Run, probes: Texts) -> L
         )
         brier = before, after
     differences = np.abs(full.probabilities - small.probabilities)
-    _check_error(differences)
+    check_error(differences)
     answers = (run.labels.harden(output.probabilities) for output in (full, small))
     return Loss(
         texts=len(texts),
@@ -65,7 +65,7 @@ def _quantise(path: Path) -> None:
         raise HlvError(f"The encoder could not be quantised ({cause_of_failure(done)}). Leave out --int8.")
 
 
-def _check_error(differences: np.ndarray) -> None:
+def check_error(differences: np.ndarray) -> None:
     """`differences`, [N, K], are between the probabilities in int8 and in fp32."""
     typical, largest = differences.max(axis=1).mean(), differences.max()
     if not typical <= _BROKEN_MEAN_ERROR:

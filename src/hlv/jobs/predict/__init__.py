@@ -106,12 +106,12 @@ def label_with(
 def check_output(folder: Path, out: Path, inputs: Mapping[str, Path | None]) -> None:
     """Refuse an `--out` that would destroy something. `inputs` are the command's files, by what they hold."""
     run = open_run(folder)
-    data = run.config.get("data", {})
-    sources = {key: data.get(key) for key in ("path", "item_file", "annotator_file", "machine_file")}
-    trained_on = {
-        f"the run's data.{key}": Path(file) for key, file in sources.items() if isinstance(file, str)
-    }
-    for what, file in {**inputs, **trained_on}.items():
+    files = list(inputs.items())
+    for key in ("path", "item_file", "annotator_file", "machine_file"):
+        named = run.config.get("data", {}).get(key) or []
+        for one in named if isinstance(named, list) else [named]:
+            files.append((f"which is the run's data.{key}", Path(one)))
+    for what, file in files:
         if file and file.expanduser().resolve() == out.expanduser().resolve():
             raise InputError(f"--out would replace {out}, {what}. Choose another name.")
     check_destination(out, run.labels.classes)

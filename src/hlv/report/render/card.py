@@ -85,7 +85,7 @@ def _header(parts: Parts) -> str:
     if on_the_hub := [name for name in bases if "/" in name]:
         header["base_model"] = on_the_hub
     if len(licences := set(bases.values())) == 1 and (licence := licences.pop()):
-        header["license"] = licence
+        header["license"] = "other" if " " in licence else licence  # the Hub takes one of its own ids
     return f"---\n{yaml.safe_dump(header, sort_keys=False, allow_unicode=True)}---"
 
 
@@ -93,7 +93,7 @@ def _licences(parts: Parts) -> list[str]:
     sentences = [
         f"{name} has the licence {licence}."
         if licence
-        else f"{name} has a licence that its card did not give, or the card was out of reach. Look it up."
+        else f"The licence of {name} is unknown: its card names none, or was out of reach. Look it up."
         for name, licence in _base_models(parts).items()
     ]
     duty = "A base model's licence applies to this export, and may ask that copies carry its notice."
