@@ -18,6 +18,7 @@ def _private_environment(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith("WANDB_")]:
             patch.delenv(name)
         patch.setenv("NETRC", str(home / "netrc"))
+        patch.setenv("ORT_DISABLE_TELEMETRY", "1")
         for name in ("HLV_CACHE_DIR", "WANDB_CACHE_DIR", "WANDB_CONFIG_DIR", "WANDB_DATA_DIR"):
             patch.setenv(name, str(home / name.lower()))
         yield
