@@ -13,8 +13,10 @@ import pandas as pd
 from scipy.special import entr, softmax
 
 from hlv.analysis.choice import choose
-from hlv.analysis.fairness.gaps import Terms, measure_change, measure_gaps
+from hlv.analysis.fairness.changes import measure_change
+from hlv.analysis.fairness.gaps import measure_gaps
 from hlv.analysis.fairness.questions import MISTAKES, OF_PEOPLE, questions
+from hlv.analysis.fairness.terms import Terms
 from hlv.analysis.loading import Tested
 from hlv.analysis.results import analyse
 from hlv.analysis.studies import Study, Variant
@@ -67,8 +69,8 @@ def evenly_blurred(rng, items, error):
     )
 
 
-def analysed(pool, **models):
-    record = {"prior": pool.mean(axis=0).tolist(), "seed": 0}
+def analysed(pool, recorded=None, **models):
+    record = {"prior": pool.mean(axis=0).tolist(), "seed": 0, **(recorded or {})}
     run = Run(Path("nowhere"), record, {}, {}, next(iter(models.values())).labels, Kind())
     variants = (Variant(name, name, None, {}, (Tested(run, items),)) for name, items in models.items())
     return analyse(Study("chaosnli", tuple(variants)))

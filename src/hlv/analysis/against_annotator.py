@@ -62,8 +62,7 @@ def against_annotator(
     labels, gold = items.labels, items.gold
     constant = constant_answers(items, prior)
     votes = np.ones(len(gold)) if items.votes is None else items.votes
-    has_pairs = bool((votes > 1).any())
-    counted = votes > 1 if has_pairs else np.ones(len(gold), bool)
+    has_pairs, counted = bool((votes > 1).any()), _counted(items)
     others = np.maximum(votes - 1, 1)
 
     def trio(model: np.ndarray, annotator: np.ndarray, fixed: np.ndarray) -> Trio:
@@ -80,10 +79,21 @@ def against_annotator(
 
     test = TTest(difference=math.nan, error=math.inf, freedom=1)
     if has_pairs:
-        test = two_way_mean(items, model - agreement, _by_vote(items, answers, votes), counted)
+        test = two_way_mean(items, model - agreement, _lead_by_vote(items, answers), counted)
     return AgainstAnnotator(
         trio(model, agreement, matches(labels, constant, gold)), steps, int(counted.sum()), test
     )
+
+
+def match_rate(items: Predictions, answers: np.ndarray) -> float:
+    """`against_annotator(...).matches.model`, without the rest."""
+    return float(matches(items.labels, answers, items.gold)[_counted(items)].mean())
+
+
+def _counted(items: Predictions) -> np.ndarray:
+    if items.votes is None or items.votes.max() < 2:
+        return np.ones(len(items.ids), bool)
+    return items.votes > 1
 
 
 def constant_answers(items: Predictions, prior: Sequence[float] | np.ndarray) -> np.ndarray:
@@ -102,12 +112,15 @@ def steps_apart(answers: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return ((answers @ abs(place[:, None] - place)) * shares).sum(axis=-1)
 
 
-def _by_vote(items: Predictions, answers: np.ndarray, votes: np.ndarray) -> np.ndarray | None:
+def agreement_by_vote(items: Predictions) -> np.ndarray:
+    """For each row of `items.by_vote`, the share of its item's other votes that equal it, [M]."""
+    assert items.by_vote and items.votes is not None
+    cast, count = items.by_vote, items.votes[items.by_vote.item]
+    return (count * matches(items.labels, cast.vote, items.gold[cast.item]) - 1) / np.maximum(count - 1, 1)
+
+
+def _lead_by_vote(items: Predictions, answers: np.ndarray) -> np.ndarray | None:
     """Each vote's pull on the model's lead. A pair has two ends, so its agreement counts twice."""
     if (cast := items.by_vote) is None:
         return None
-    count = votes[cast.item]
-    agreement = (count * matches(items.labels, cast.vote, items.gold[cast.item]) - 1) / np.maximum(
-        count - 1, 1
-    )
-    return matches(items.labels, answers[cast.item], cast.vote) - 2 * agreement
+    return matches(items.labels, answers[cast.item], cast.vote) - 2 * agreement_by_vote(items)

@@ -27,6 +27,13 @@ class Choice:
         return verdict(self.rivals[rival].difference, self.rivals[rival].p, self.higher_is_better)
 
     @property
+    def ahead_on_test(self) -> list[Row]:
+        """The rivals with a better test score, which lost on dev."""
+        sign = 1 if self.higher_is_better else -1
+        ahead = [row for row, test in self.rivals.items() if sign * test.difference > 0]
+        return [row for row in ahead if self.on_dev and row not in self.passed_over]
+
+    @property
     def tied(self) -> list[Row]:
         """Nearest first."""
         tied = [row for row in self.rivals if self.verdict(row) == UNDECIDED]
@@ -38,7 +45,8 @@ def choose(result: Results) -> Choice:
     higher = MEANINGS[metric].higher_is_better
 
     def test(one: Row, other: Row) -> TTest:
-        return default_test(one.scores[metric], other.scores[metric], result.units)
+        factor = 1.0 if other is result.prior else result.fold_factor
+        return default_test(one.scores[metric], other.scores[metric], result.units, factor)
 
     against_prior = dict(zip(rows, corrected([test(row, result.prior) for row in rows]), strict=True))
     readers = [row for row in rows if not row.variant.kind.trivial]

@@ -10,13 +10,24 @@ import numpy as np
 
 from hlv.analysis.bootstrap import Bootstrap
 from hlv.analysis.fairness import configurations
-from hlv.analysis.fairness.gaps import Change, Gap, Terms, measure_change, measure_gaps
+from hlv.analysis.fairness.changes import Change, measure_change
+from hlv.analysis.fairness.gaps import Gap, findings_among, harms_among, measure_gaps
 from hlv.analysis.fairness.groups import PaperFairness, group_sizes, measure_fairness
-from hlv.analysis.fairness.questions import Question, questions
+from hlv.analysis.fairness.questions import MISTAKES, Question, questions
+from hlv.analysis.fairness.terms import Terms
+from hlv.analysis.fairness.trades import Trade, measure_trade
 from hlv.analysis.judge import UNTESTED, checked_judge
 from hlv.analysis.people import Gain, measure_gains
 from hlv.analysis.performance import measure_performance
-from hlv.analysis.significance import UNDECIDED, Estimate, corrected, default_test, paper_test, verdict
+from hlv.analysis.significance import (
+    FOLD_FACTOR,
+    UNDECIDED,
+    Estimate,
+    corrected,
+    default_test,
+    paper_test,
+    verdict,
+)
 from hlv.analysis.studies import Study, Variant, named, pair
 from hlv.runs.kinds import Kind
 from hlv.scores.decisions import flagged_classes
@@ -42,11 +53,12 @@ class Row:
     @cached_property
     def findings(self) -> list[Gap]:
         """The significant gaps, gravest first."""
-        return sorted(
-            (gap for gap in self.gaps.values() if gap.test.significant),
-            key=lambda gap: gap.gravity,
-            reverse=True,
-        )
+        return findings_among(self.gaps)
+
+    @cached_property
+    def harms(self) -> list[Gap]:
+        """The findings against a group that are sure enough for a first screen."""
+        return harms_among(self.gaps)
 
     @property
     def label(self) -> str:
@@ -88,6 +100,16 @@ class Results:
     questions: Sequence[Question]
     changes: Mapping[str, Change]  # in fairness, from each compared variant's baseline
     gains: Sequence[Gain]  # from knowing who votes
+    trades: Mapping[str, Trade]  # for the variants that traded mistakes, or were reweighed to
+
+    @property
+    def fold_factor(self) -> float:
+        """What multiplies the items' variance in a test between two methods."""
+        return _fold_factor(self.study)
+
+    def interval(self, row: Row, metric: str) -> tuple[float, float]:
+        """The 95% interval of one variant's score, over items and seeds, with no correction."""
+        return default_test(row.scores[metric], Estimate(np.zeros(1), np.zeros(1)), self.units).ends
 
     @property
     def has_fairness(self) -> bool:
@@ -128,9 +150,17 @@ def analyse(
     name, reason = _baseline(study, baseline)
     by_variant = {row.variant: row for row in rows}
     pairs = [(by_variant[method], by_variant[base]) for method, base in pair(study, name).items()]
-    comparisons = []
+    comparisons, factor = [], _fold_factor(study)
     for base in dict.fromkeys(base for _, base in pairs):
-        comparisons += compare([row for row, its_base in pairs if its_base is base], base, units)
+        comparisons += compare([row for row, its_base in pairs if its_base is base], base, units, factor)
+    changes, trades = {}, {}
+    for row, base in pairs:
+        if not row.variant.kind.trivial and not base.variant.kind.trivial:  # ignoring texts is not fairness
+            new, old = terms[row.label], terms[base.label]
+            changes[row.label] = measure_change(new, old, row.gaps, base.gaps, factor)
+            if gap := _traded_gap(row, base, changes[row.label]):
+                question = changes[row.label].mistakes.get(gap, gap.question)
+                trades[row.label] = measure_trade(new, old, question, gap.worse_inside)
     return Results(
         study=study,
         rows=rows,
@@ -147,22 +177,18 @@ def analyse(
         against_prior=compare(rows, prior, units),
         configurations=_configurations(study, rows, pairs) if prior.fairness and pairs else {},
         questions=asked,
-        changes={
-            row.label: measure_change(terms[row.label], terms[base.label], row.gaps, base.gaps)
-            for row, base in pairs
-            if not row.variant.kind.trivial
-            and not base.variant.kind.trivial  # ignoring the text is not fairness
-        },
+        changes=changes,
+        trades=trades,
         gains=[] if study.tainted else measure_gains(study.variants),
     )
 
 
-def compare(rows: Sequence[Row], baseline: Row, units: int) -> list[Comparison]:
+def compare(rows: Sequence[Row], baseline: Row, units: int, item_factor: float = 1.0) -> list[Comparison]:
     """Each row against one baseline, on each metric that both have. A metric's rows are one Holm family."""
     comparisons = []
     for metric, base in baseline.scores.items():
         scored = [row for row in rows if metric in row.scores and metric != UNTESTED]
-        tests = corrected([default_test(row.scores[metric], base, units) for row in scored])
+        tests = corrected([default_test(row.scores[metric], base, units, item_factor) for row in scored])
         for row, test in zip(scored, tests, strict=True):
             outcome = verdict(test.difference, test.p, MEANINGS[metric].higher_is_better)
             numbers = (test.difference, *test.ends, test.p)
@@ -171,6 +197,18 @@ def compare(rows: Sequence[Row], baseline: Row, units: int) -> list[Comparison]:
                 Comparison(row.label, baseline.label, metric, *numbers, outcome, test.p_uncorrected, paper_p)
             )
     return comparisons
+
+
+def _fold_factor(study: Study) -> float:
+    return FOLD_FACTOR if study.record.get("folds") else 1.0
+
+
+def _traded_gap(row: Row, base: Row, change: Change) -> Gap | None:
+    """The baseline's gravest gap that a variant traded away or, if it is reweighed, was meant to narrow."""
+    gaps = [old for old, _ in change.traded]
+    if not gaps and row.variant.settings.get("reweigh", 0) > base.variant.settings.get("reweigh", 0):
+        gaps = [gap for gap in base.harms if gap.question.kind in MISTAKES]
+    return max(gaps, key=lambda gap: gap.gravity, default=None)
 
 
 def _measure(study: Study, weighting: Weighting, bootstrap: Bootstrap) -> list[Row]:

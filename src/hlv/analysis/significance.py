@@ -17,6 +17,9 @@ RESOLUTION = 1e-6
 """Resamples and shuffles are summed in float32, so a smaller difference may be rounding."""
 FEWEST_UNITS = 5
 """Resampling fewer items or clusters shows too little of their noise for any verdict."""
+FOLD_FACTOR = 2.0
+"""Under folds each item is also trained on, which resampling it as a test item does not show. Two learners'
+difference then has up to twice the variance."""
 _MOST_RESAMPLES = 2000
 T = TypeVar("T", bound="Test")
 
@@ -97,8 +100,36 @@ class TTest(Test):
         return float((self.error**2 - self.seed_variance) / room) if room > 0 else math.inf
 
 
-def default_test(method: Estimate, baseline: Estimate, units: int) -> TTest:
-    """Welch's t-test on the noise of `units` independent items or clusters, plus each side's seed noise."""
+@dataclass(frozen=True, kw_only=True)
+class Guarded(Test):
+    """A test whose difference counts only if another test, of a way in which it can mislead, agrees."""
+
+    main: Test
+    guard_p: float
+    rougher: Test | None = None  # the other test, if it is of the same difference
+
+    @classmethod
+    def of(cls, main: Test, guard_p: float) -> "Guarded":
+        return cls(difference=main.difference, main=main, guard_p=guard_p)
+
+    @property
+    def p_uncorrected(self) -> float:
+        return max(self.main.p_uncorrected, self.guard_p)
+
+    def interval(self, alpha: float) -> tuple[float, float]:
+        low, high = self.main.interval(alpha)
+        if self.rougher and self.difference > 0:
+            low = min(low, self.rougher.interval(alpha)[0])
+        elif self.rougher:
+            high = max(high, self.rougher.interval(alpha)[1])
+        return (low, high) if self.guard_p < alpha else (min(low, 0.0), max(high, 0.0))
+
+
+def default_test(method: Estimate, baseline: Estimate, units: int, item_factor: float = 1.0) -> TTest:
+    """Welch's t-test on the noise of `units` independent items or clusters, plus each side's seed noise.
+
+    `item_factor` multiplies the items' variance: see FOLD_FACTOR.
+    """
     difference = method.mean - baseline.mean
     units = min(units, method.units or units)
     if units < FEWEST_UNITS:
@@ -108,7 +139,8 @@ def default_test(method: Estimate, baseline: Estimate, units: int) -> TTest:
         # Resampling a cell of one or two items shows none of its noise. Shuffling does.
         items = max(items, _variance(method.shuffled - baseline.shuffled))
     seeds = seed_noise(method.seeds, baseline.seeds)
-    return TTest.of(difference, [(items, units - 1), *seeds], seed_variance=sum(part for part, _ in seeds))
+    parts = [(item_factor * items, units - 1), *seeds]
+    return TTest.of(difference, parts, seed_variance=sum(part for part, _ in seeds))
 
 
 def seed_noise(*sides: np.ndarray) -> list[tuple[float, float]]:

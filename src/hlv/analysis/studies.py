@@ -37,6 +37,11 @@ class Variant:
             for tested in self.runs
         )
 
+    @property
+    def trained(self) -> bool:
+        """False for predictions that were imported."""
+        return self.recorded("steps") is not None
+
     def on_dev(self, metric: str) -> float | None:
         """The mean over seeds, if every run has a dev score."""
         values: list[Any] = [tested.on_dev(metric) for tested in self.runs]

@@ -13,7 +13,10 @@ def main(argv: Sequence[str]) -> None:
     )
     parser.add_argument("run", type=Path, help="a run folder")
     parser.add_argument(
-        "--flag", action="append", metavar="CLASS,...", help="the classes on which you would act"
+        "--flag",
+        action="append",
+        metavar="CLASS,...",
+        help="the classes on which you would act; can be repeated",
     )
     promise = parser.add_argument_group("the promise: one of these, between 0 and 1")
     for name, meaning in {
@@ -23,6 +26,4 @@ def main(argv: Sequence[str]) -> None:
     }.items():
         promise.add_argument(name, type=float, metavar="X", help=meaning)
     parser.add_argument("--out", type=Path, default="policy.json", help="a new file; default: policy.json")
-    args = parser.parse_args(argv)
-    args.flag = args.flag and ",".join(args.flag)
-    decide(**vars(args))
+    decide(**vars(parser.parse_args(argv)))

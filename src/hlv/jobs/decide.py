@@ -1,18 +1,18 @@
 """From a run's test predictions to a policy that keeps a promise."""
 
 from collections.abc import Sequence
-from itertools import count
+from itertools import chain, count
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from hlv.analysis.policies.costs import Costs, trade_off
+from hlv.analysis.policies.costs import Costs, CrowdCosts, trade_off
 from hlv.analysis.policies.rules import DEFER, Promise, Rule
 from hlv.analysis.policies.stored import COLUMN, Policy
 from hlv.analysis.policies.thresholds import Evidence, threshold
 from hlv.core.console import note, results
 from hlv.core.errors import InputError, listing
-from hlv.core.files import write_json
+from hlv.core.files import check_unused, new_file, write_json
 from hlv.report.prose import policy as prose
 from hlv.report.render.policy import draw_trade_off, show
 from hlv.runs.folder import Run
@@ -31,10 +31,7 @@ def decide(
 ) -> dict[str, Any]:
     """Write the policy, with a plot beside it, and return what its file holds."""
     promise, out = _promise(precision=precision, recall=recall, max_error=max_error), Path(out).expanduser()
-    if out.exists():
-        raise InputError(
-            f"{out} exists, and hlv replaces no policy. Move it, or name another file with --out."
-        )
+    check_unused(out, "policy", folder=False)
     run = open_run(folder)
     rule = Rule(run.labels, promise, _flagged(run, promise, flag))
     if COLUMN in run.labels.classes or (promise.defers and not rule.flag and DEFER in run.labels.classes):
@@ -54,9 +51,11 @@ def decide(
     if (run.folder / "predictions" / "dev.parquet").exists():
         on_dev = Evidence.of(rule, run.predictions("dev").unseen()).mistakes(cut)
     words = prose.summary(rule, cut, costs), prose.covers(run, promise, items, left_out, on_dev)
-    policy, plot = dict(Policy.of(run, rule, cut, costs, *words).document), _plot_beside(out)
-    draw_trade_off(rule, trade_off(evidence), costs.overall, run.record["synthetic"], plot)
-    write_json(out, policy)
+    policy = dict(Policy.of(run, rule, cut, costs, CrowdCosts.of(rule, items, cut), *words).document)
+    with new_file(out, "policy"):
+        plot = _plot_beside(out)
+        draw_trade_off(rule, trade_off(evidence), costs.overall, run.record["synthetic"], plot)
+        write_json(out, policy)
     show(policy)
     results.print(f"Policy: {out}\nTrade-off: {plot}", soft_wrap=True)
     return policy
@@ -77,10 +76,10 @@ def _promise(**asked: Any) -> Promise:
 
 def _flagged(run: Run, promise: Promise, flag: str | Sequence[str] | None) -> tuple[int, ...]:
     labels = run.labels
-    if isinstance(flag, str):  # a class's own name can hold a comma
-        flag = [flag] if flag in labels.classes else [name.strip() for name in flag.split(",")]
     if flag is not None:
-        return tuple(flagged_classes(labels, [str(name) for name in flag], "--flag"))
+        words = [flag] if isinstance(flag, str | int) else flag
+        names = [name for word in words for name in _class_names(str(word), labels.classes)]
+        return tuple(flagged_classes(labels, names, "--flag"))
     if promise.defers:
         return ()
     if own := run.config.get("fairness", {}).get("flag"):
@@ -96,7 +95,19 @@ def _flagged(run: Run, promise: Promise, flag: str | Sequence[str] | None) -> tu
     )
 
 
+def _class_names(word: str, classes: Sequence[str]) -> list[str]:
+    """The names in `a,b`. A class's own name can hold commas, so the longest that fits is taken first."""
+    known, parts, names = {name.casefold() for name in classes}, word.split(","), []
+    while parts:
+        joined = (",".join(parts[:end]).strip().casefold() for end in range(1, len(parts) + 1))
+        length = max((end for end, name in enumerate(joined, start=1) if name in known), default=1)
+        names.append(",".join(parts[:length]).strip())
+        parts = parts[length:]
+    return names
+
+
 def _plot_beside(policy: Path) -> Path:
     """A name that no file has."""
-    names = (policy.with_name(f"{policy.stem}{f'-{n}' * (n > 1)}.png") for n in count(1))
+    endings = chain([""], (f"-{number}" for number in count(2)))
+    names = (policy.with_name(f"{policy.stem}{ending}.png") for ending in endings)
     return next(path for path in names if path != policy and not path.exists())

@@ -14,6 +14,14 @@ CORPUS = make_corpus(400, groups=[(80, 320), (8, 392)])
 WEAK, STRONG = Model(1.5, own_noise=0.3), Model(3.5, own_noise=0.3)
 
 
+def suggests(said, command):
+    return any(step["command"].startswith(f"hlv {command}") for step in said["next"])
+
+
+def mentions(text, *facts):
+    return all(re.search(rf"(?<!\w){re.escape(str(fact))}(?!\w)", text) for fact in facts)
+
+
 @pytest.fixture
 def write(tmp_path):
     return lambda name, model, seeds=2, corpus=CORPUS, votes=False, **more: write_runs(
@@ -38,16 +46,19 @@ def report(tmp_path):
 def test_the_pick_has_a_run_folder_and_those_that_cannot_be_told_from_it(write, report):
     write("mv", WEAK), write("rel", STRONG, dev=WEAK)
     folders, said = write("sl", STRONG), report()
-    assert (said["pick"], said["tied_with"], said["headline"]) == ("sl", ["rel"], "Use sl.")
+    assert (said["pick"], said["tied_with"], said["ready"], said["harmed"]) == ("sl", ["rel"], True, [])
     assert said["run"] in map(str, folders)
-    assert re.search(r"beat mv\..*can show a difference from rel of about 0\.0\d+ or more", said["method"])
-    assert "“group 1” (8)" in said["limits"]
+    against = {rival["method"]: rival for rival in said["against_best"]}
+    assert against["mv"]["verdict"] == "worse"
+    assert f"{(against['rel']['high'] - against['rel']['low']) / 2:.3f}" in said["method"]
+    assert "group 1" in said["limits"] and "group 0" not in said["limits"]
 
 
 def test_the_best_on_test_is_not_picked_if_dev_chose_another(write, report):
     write("sl", Model(2.5), dev=STRONG), write("rel", STRONG, dev=WEAK)
     said = report()
-    assert said["pick"] == "sl" and "But on the test items rel beat it" in said["method"]
+    assert (said["pick"], said["chosen_on"], said["against_best"][0]["verdict"]) == ("sl", "dev", "better")
+    assert mentions(said["method"], "rel", "dev", "test")
 
 
 def test_without_dev_scores_the_pick_is_made_on_test_and_corrected_over_all_pairs(write, report):
@@ -62,7 +73,7 @@ def test_the_judge_and_not_the_runs_objective_decides(write, report):
     write("smf1", Model(3.5, sharpness=30, own_noise=0.3), objective="micro_f1")
     write("sl", Model(3), objective="micro_f1")
     said = report(judge="micro_f1")
-    assert said["pick"] == "smf1" and "can prefer an overconfident model" in said["limits"]
+    assert said["pick"] == "smf1" and "overconfident" in said["limits"]
     assert (report()["pick"], report(judge="cross_entropy")["pick"]) == ("sl", "sl")
 
 
@@ -70,7 +81,7 @@ def test_nothing_is_picked_that_does_not_beat_the_prior(write, report):
     write("mv", Model(-3)), write("sl", Model(0))
     said = report()
     assert (said["pick"], said["run"], said["tied_with"]) == (None, None, [])
-    assert said["headline"].startswith("No method is shown to beat the prior")
+    assert not said["ready"] and "prior" in said["headline"] and not suggests(said, "export")
 
 
 def test_a_finding_gives_the_counts_that_the_predictions_have(write, report):
@@ -87,14 +98,11 @@ def test_a_finding_gives_the_counts_that_the_predictions_have(write, report):
     harmless = frame[frame["gold:class 0"] > 0.5]
     inside, outside = (side["pred:class 0"] < 0.5 for _, side in harmless.groupby(~harmless["group:group 0"]))
     [finding] = [one for one in said["findings"] if (one["kind"], one["group"]) == ("false_flags", "group 0")]
-    assert (finding["inside"], finding["outside"]) == pytest.approx((1, outside.mean()))
+    assert finding["against_votes"] == pytest.approx({"inside": 1, "outside": outside.mean()})
     assert (finding["class"], finding["served_worse"]) == ("class 1+class 2", "inside") and finding["low"] > 0
-    words = (
-        f"flags 100% of the “class 0” items in the group “group 0” ({len(inside)} of {len(inside)}), against "
-        f"{outside.mean():.0%}"
-    )
-    assert words in said["fairness"] and "itself is at fault on “group 0”" in said["fairness"]
-    assert said["headline"] == "Use sl, but its mistakes fall more on the group “group 0”."
+    counts = [f"{side.sum()} of {len(side)}" for side in (inside, outside)]
+    assert mentions(said["fairness"], *counts, f"{finding['outside']:.0%}")
+    assert said["harmed"] == ["group 0"] and "group 0" in said["headline"]
 
 
 def test_a_group_that_is_served_better_is_not_said_to_be_harmed(write, report):
@@ -106,17 +114,14 @@ def test_a_group_that_is_served_better_is_not_said_to_be_harmed(write, report):
     edit_predictions(folder, **perfect)
     said = report()
     assert {one["served_worse"] for one in said["findings"]} == {"outside"}
-    assert (
-        said["fairness"].startswith("No group is shown to be served worse") and said["headline"] == "Use sl."
-    )
-    assert "harm" not in said["fairness"]
+    assert said["harmed"] == [] and "group 0" in said["fairness"] and "group 0" not in said["headline"]
 
 
 def test_a_fault_of_a_variant_that_is_not_the_pick_reaches_the_summary(write, report):
     write("mv", STRONG), write("llm", replace(STRONG, harm=1.3), encoder=None)
     said = report()
     assert [variant["fairer"] for variant in said["variants"]] == [None, "less fair"]
-    assert re.search(r"llm \w+ \d+% of the [^.]* in the group “group 0”", said["fairness"])
+    assert re.search(r"llm [^.]*group 0", said["fairness"]) and said["harmed"] == []
 
 
 def test_fairer_means_that_the_worse_side_improved(write, report):
@@ -136,7 +141,7 @@ def test_a_model_that_sides_with_some_annotators_is_said_to(write, report):
     write("sl", Model(0, sharpness=0), 1, corpus, votes=True)
     said = report()
     assert {(one["kind"], one["group"]) for one in said["findings"]} >= {("annotator_lean", "team=night")}
-    assert "sides against the annotators “team=night”" in said["fairness"]
+    assert "team=night" in said["harmed"] and "team=night" in said["fairness"]
 
 
 def test_test_texts_from_train_are_named_at_the_top_and_left_out(write, report):
@@ -147,14 +152,14 @@ def test_test_texts_from_train_are_named_at_the_top_and_left_out(write, report):
         .sum(axis=1)
         .mean()
     )
-    assert said["warnings"].startswith("40 of the 100 test texts also occur in train")
+    assert mentions(said["warnings"], 40, 100) and said["items_left_out"] == 40
     assert (said["items"], said["variants"][0]["scores"]["brier"]) == (60, pytest.approx(brier))
 
 
 def test_a_benchmark_keeps_the_items_whose_texts_repeat(write, report):
     write("sl", STRONG, 1, replace(make_corpus(100, groups=[], leaked=40), repeats_by_design=True))
     said = report()
-    assert (said["items"], said["warnings"]) == (100, "") and "40 test texts also occur" in said["limits"]
+    assert (said["items"], said["warnings"]) == (100, "") and mentions(said["limits"], 40, "train")
 
 
 @pytest.mark.parametrize(
@@ -172,11 +177,11 @@ def test_with_no_items_to_test_on_there_is_no_verdict_and_no_interval(write, rep
 @pytest.mark.parametrize(
     ("options", "part", "cause"),
     [
-        ({"groups": []}, "fairness", "the data has no groups"),
-        ({"groups": [(0, 50)]}, "fairness", "too few test items on one side"),
-        ({"groups": [(25, 25)], "votes": 1}, "quality", "no item has two votes"),
-        ({"groups": [(25, 25)], "votes": 1}, "fairness", "at fault could not be tested"),
-        ({"groups": [], "votes": 6}, "limits", "The same 6 annotators judged most items"),
+        ({"groups": []}, "fairness", "data.groups"),
+        ({"groups": [(0, 50)]}, "fairness", "too few"),
+        ({"groups": [(25, 25)], "votes": 1}, "quality", "two votes"),
+        ({"groups": [(25, 25)], "votes": 1}, "fairness", "two votes"),
+        ({"groups": [], "votes": 6}, "limits", "panel"),
     ],
 )
 def test_what_cannot_be_judged_is_said_with_its_cause(write, report, options, part, cause):
@@ -199,27 +204,27 @@ def test_runs_without_a_count_of_votes_get_what_can_be_worked_out(write, report)
     (named / "run.json").unlink()
     said = report()
     assert said["variants"][0]["scores"]["annotators_worth"] is None and said["pick"] == "sl"
-    assert "do not record the number of votes" in said["quality"]
+    assert "number of votes" in said["quality"] and said["against_annotator"]["annotator"] is None
 
 
 @pytest.mark.parametrize(
     ("name", "settings", "limit"),
     [
-        ("rel", {}, "rel had 3.0 times as many training steps as mv"),
-        ("sl", {"encoder": "larger"}, "differ from their baseline in model,"),
-        ("sl", {"lr": 0.2}, "differ from their baseline in lr"),
-        ("sl", {"seeds": 1}, "seed noise is not covered for sl"),
+        ("rel", {}, ["3.0", "steps"]),
+        ("sl", {"encoder": "larger"}, ["baseline", "model"]),
+        ("sl", {"lr": 0.2}, ["baseline", "lr"]),
+        ("sl", {"seeds": 1}, ["seed", "sl"]),
     ],
 )
 def test_other_possible_causes_of_a_win_are_named(write, report, name, settings, limit):
     write("mv", WEAK), write(name, STRONG, **settings)
-    assert limit in report()["limits"]
+    assert mentions(report()["limits"], *limit)
 
 
 def test_a_weighting_under_which_every_run_scores_0_is_said_to_decide_nothing(write, report):
     (folder,) = write("sl", STRONG, 1)
     edit_predictions(folder, **{"group:group 1": lambda frame: frame["gold:class 0"] == 0})
-    assert "every run's fairness is 0" in report(fairness={"class_p": -1, "group_p": -1})["limits"]
+    assert mentions(report(fairness={"class_p": -1, "group_p": -1})["limits"], "fairness", 0)
 
 
 def test_a_gap_that_closes_mostly_by_the_better_sides_loss_is_not_fairer(write, report):
@@ -232,4 +237,4 @@ def test_a_variant_that_knows_the_dev_texts_from_train_is_not_chosen_for_that(wr
     corpus.splits["dev"].texts.first[:] = corpus.train.texts.first
     write("mv", WEAK, 1, corpus, dev=Model(9)), write("sl", STRONG, 1, corpus, dev=WEAK)
     said = report()
-    assert said["pick"] == "sl" and said["warnings"].startswith("100 dev texts also occur in train")
+    assert said["pick"] == "sl" and mentions(said["warnings"], 100, "dev")

@@ -73,7 +73,7 @@ def test_the_page_works_offline_fits_the_screen_and_shows_names_as_text(awkward,
     assert page.locator("script").count() == 0
     assert page.locator(".heatmap").first.locator("th").all_inner_texts() == [*sorted(GROUPS), *CLASSES]
     assert page.locator(".heatmap .flagged").count() >= 3
-    assert page.locator("figure").count() == page.locator("figure figcaption").count() == 5
+    assert page.locator("figure").count() == page.locator("figure figcaption").count() == 6
 
 
 @pytest.mark.parametrize("width", [360, 1280])

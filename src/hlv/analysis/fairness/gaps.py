@@ -1,42 +1,18 @@
-"""One variant's gap on each question about a group, and whether it is fairer than another variant."""
+"""One variant's gap on each question about a group, and which of them are harms that it can be told of."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hlv.analysis.fairness import contrasts
-from hlv.analysis.fairness.questions import ERROR, LEAN, MISTAKES, OF_PEOPLE, Decision, Question, terms
-from hlv.analysis.significance import ALPHA, UNDECIDED, Test, TTest, corrected, seed_noise
-from hlv.core.predictions import Predictions
-from hlv.scores.soft import SCORES
+from hlv.analysis.fairness.questions import ERROR, FALSE_FLAGS, LEAN, MISSES, MISTAKES, OF_PEOPLE, Question
+from hlv.analysis.fairness.terms import Terms
+from hlv.analysis.significance import ALPHA, Guarded, Test, corrected, holm
+from hlv.scores.decisions import Decision, flag_probability
 
-FAIRER, LESS_FAIR, MIXED = "fairer", "less fair", "mixed"
-_TOLERATED = 0.15  # the share of its Brier's score that a variant may pay for fewer mistakes of one kind
-
-
-@dataclass(frozen=True, eq=False)
-class Terms:
-    """One variant's runs, and their terms, each computed once."""
-
-    runs: Sequence[Predictions]
-    _known: dict[tuple[str, Decision | None], np.ndarray] = field(default_factory=dict)
-
-    @cached_property
-    def brier(self) -> float:
-        return float(np.mean([SCORES["brier"](run) for run in self.runs]))
-
-    def answer(self, question: Question) -> bool:
-        return question.answerable and (
-            question.kind not in OF_PEOPLE or all(run.by_vote for run in self.runs)
-        )
-
-    def __getitem__(self, question: Question) -> np.ndarray:
-        """[R, n]."""
-        if (key := (question.kind, question.decision)) not in self._known:
-            self._known[key] = np.stack([terms(*key, run) for run in self.runs]).astype(np.float32)
-        return self._known[key][:, question.rows].astype(np.float64)
+_FAMILIES = ((ERROR,), (FALSE_FLAGS,), (MISSES,), OF_PEOPLE)
+"""Holm's correction runs over each of these."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,14 +22,16 @@ class Gap:
     question: Question
     inside: float
     outside: float
-    spread: float  # the terms' standard deviation
+    spread: float  # the plain values' standard deviation
     test: Test  # of inside minus outside
+    against_votes: tuple[float, float]  # inside and outside, with the votes' majority taken for the truth
+    against_crowd: bool = False  # whether `inside` and `outside` are MISTAKES by the crowd's decision
 
     @property
     def worse_inside(self) -> bool:
-        return (
-            abs(self.inside) > abs(self.outside) if self.question.kind == LEAN else self.inside > self.outside
-        )
+        if self.question.kind == LEAN:
+            return abs(self.inside) > abs(self.outside)
+        return self.inside > self.outside
 
     @property
     def gravity(self) -> tuple[bool, bool, float]:
@@ -63,106 +41,117 @@ class Gap:
 
 
 def measure_gaps(variant: Terms, questions: Sequence[Question]) -> dict[Question, Gap]:
-    """Each kind is a family for Holm's correction, but the two about annotators share one."""
-    values = {question: variant[question].mean(axis=0) for question in questions if variant.answer(question)}
-
-    def test(question: Question) -> Test:
-        if question.kind in MISTAKES:
-            return contrasts.Proportions.of(values[question], question.inside, question.unit)
-        return _contrast(question, values[question])
-
-    tests: dict[Question, Test] = {}
-    for kinds in ([ERROR], *zip(MISTAKES, strict=True), OF_PEOPLE):
-        tests |= _family([question for question in values if question.kind in kinds], test)
-    return {
-        q: Gap(q, float(own[q.inside].mean()), float(own[~q.inside].mean()), float(own.std()), tests[q])
-        for q, own in values.items()
-    }
+    gaps = {question: _gap(variant, question) for question in questions if variant.answer(question)}
+    for kinds in _FAMILIES:
+        tests = corrected_once({q: gap.test for q, gap in gaps.items() if q.kind in kinds})
+        gaps |= {question: replace(gaps[question], test=test) for question, test in tests.items()}
+    return gaps
 
 
-def _contrast(question: Question, values: np.ndarray, noise: contrasts.Noise = ()) -> TTest:
-    if question.annotator is not None and question.unit is not None:
-        return contrasts.of_people(values, question.inside, question.annotator, question.unit, noise)
-    return contrasts.of_means(values, question.inside, question.unit, noise)
+def findings_among(gaps: Mapping[Question, Gap]) -> list[Gap]:
+    """The significant gaps, gravest first."""
+    return _gravest_first(gap for gap in gaps.values() if gap.test.significant)
 
 
-def _family(questions: Sequence[Question], test: Callable[[Question], Test]) -> dict[Question, Test]:
-    """A question that is asked twice counts once."""
-    tests = {question: test(question) for question in questions}
-    distinct = {question.essence: tests[question] for question in questions}
+def harms_among(gaps: Mapping[Question, Gap]) -> list[Gap]:
+    """The findings against a group that also stand when every kind of question is allowed for.
+
+    Each kind has its own 5% risk of a false finding, which a headline that may name any of them would add up.
+    """
+    return _standing(gaps, worse_inside=True)
+
+
+def favours_among(gaps: Mapping[Question, Gap]) -> list[Gap]:
+    """As `harms_among`, for the groups that are served better than the rest."""
+    return _standing(gaps, worse_inside=False)
+
+
+def unsettled_among(gaps: Mapping[Question, Gap]) -> list[Gap]:
+    """The gaps that would be findings against a group, had it not had annotators of its own."""
+    return [
+        gap
+        for question, gap in gaps.items()
+        if question.of_items and question.of_items.has_own_annotators and isinstance(gap.test, Guarded)
+        if gap.worse_inside and not gap.test.significant and gap.test.main.p < ALPHA / len(gaps)
+    ]
+
+
+def corrected_once(tests: Mapping[Question, Test]) -> dict[Question, Test]:
+    """Holm's correction, in which a question that is asked twice counts once."""
+    distinct = {question.essence: test for question, test in tests.items()}
     by_essence = dict(zip(distinct, corrected(list(distinct.values())), strict=True))
-    return {q: replace(own, multiplier=by_essence[q.essence].multiplier) for q, own in tests.items()}
+    return {q: replace(test, multiplier=by_essence[q.essence].multiplier) for q, test in tests.items()}
 
 
-@dataclass(frozen=True, eq=False)
-class Change:
-    """The gaps that differ significantly between a variant and its baseline, each as (before, after)."""
+def _standing(gaps: Mapping[Question, Gap], worse_inside: bool) -> list[Gap]:
+    """One-sided tests in one family. A group and its outside are then two questions."""
 
-    narrowed: list[tuple[Gap, Gap]]  # because the worse side improved
-    levelled: list[tuple[Gap, Gap]]  # with no such improvement
-    widened: list[tuple[Gap, Gap]]
-    outpaced: list[tuple[Gap, Gap]]  # widened, although the worse side improved too
-    costly: bool  # whether the variant gives up more of its Brier's score than is tolerated
+    def key(question: Question) -> tuple:
+        return question.essence, bool(question.inside[0])
 
-    @property
-    def verdict(self) -> str:
-        if self.widened and not self.narrowed:
-            return LESS_FAIR
-        if self.widened or self.outpaced or (self.narrowed and self.levelled and self.costly):
-            return MIXED
-        return FAIRER if self.narrowed else UNDECIDED
+    one_sided = {
+        key(question): gap.test.p_uncorrected / 2 if gap.worse_inside == worse_inside else 1.0
+        for question, gap in gaps.items()
+    }
+    adjusted = dict(zip(one_sided, holm(list(one_sided.values())), strict=True))
+    return [gap for gap in findings_among(gaps) if adjusted[key(gap.question)] < ALPHA]
 
 
-def measure_change(
-    method: Terms, baseline: Terms, after: Mapping[Question, Gap], before: Mapping[Question, Gap]
-) -> Change:
-    """A lean has no better side, so it plays no part."""
-
-    def test(question: Question) -> Test:
-        sides = method[question], baseline[question]
-        by_seed = [
-            side[:, question.inside].mean(axis=1) - side[:, ~question.inside].mean(axis=1) for side in sides
-        ]
-        return _contrast(question, sides[0].mean(axis=0) - sides[1].mean(axis=0), seed_noise(*by_seed))
-
-    change = Change([], [], [], [], costly=method.brier > (1 + _TOLERATED) * baseline.brier)
-    shared = [question for question in after if question in before and question.kind != LEAN]
-    for question, moved in _family(shared, test).items():
-        old, new = before[question], after[question]
-        if not moved.significant:
-            continue
-        if abs(new.test.difference) > abs(old.test.difference):
-            if new.test.significant:
-                helped = _helps(
-                    method, baseline, question, question.inside == new.worse_inside, moved.multiplier
-                )
-                (change.outpaced if helped else change.widened).append((old, new))
-        elif old.test.significant:
-            side = question.inside == old.worse_inside
-            gain = old.inside - new.inside if old.worse_inside else old.outside - new.outside
-            # Most of the narrowing must be the worse side's gain, and not the better side's loss.
-            helped = gain > abs(moved.difference) / 2 and _helps(
-                method, baseline, question, side, moved.multiplier
-            )
-            (change.narrowed if helped else change.levelled).append((old, new))
-    return change
+def _gravest_first(gaps: Iterable[Gap]) -> list[Gap]:
+    return sorted(gaps, key=lambda gap: gap.gravity, reverse=True)
 
 
-def _helps(method: Terms, baseline: Terms, question: Question, side: np.ndarray, multiplier: float) -> bool:
-    """Whether a side does better. Flagging nothing ends all false flags, so the model must also stay good."""
-    unit = None if question.unit is None else question.unit[side]
-    gain = _paired(method[question][:, side], baseline[question][:, side], unit)
-    return (
-        gain.difference < 0
-        and gain.p * multiplier < ALPHA
-        and (question.kind not in MISTAKES or method.brier <= (1 + _TOLERATED) * baseline.brier)
+def _gap(variant: Terms, question: Question) -> Gap:
+    plain = variant.against_votes(question)
+    against_crowd = question.kind in MISTAKES and variant.against_crowd
+    sample = variant.sample(question) if against_crowd else plain
+    test: Test
+    if question.kind not in MISTAKES:
+        test = sample.contrast(question)
+    else:
+        counted = contrasts.Proportions.of(plain.values, plain.inside, plain.unit)
+        if against_crowd:  # the fit's interval is approximate, so the exact test of the counts must agree
+            test = replace(_if_confirmed(sample.contrast(question), counted), rougher=counted)
+        else:
+            test = _if_confirmed(counted, _beyond_expectation(variant, question))
+    if question.of_items and question.of_items.has_own_annotators:
+        test = Guarded.of(test, _beyond_batches(variant, question))
+    (inside, outside), by_votes = sample.by_seed.mean(axis=0).tolist(), plain.by_seed.mean(axis=0).tolist()
+    return Gap(question, inside, outside, float(plain.values.std()), test, tuple(by_votes), against_crowd)
+
+
+def _if_confirmed(main: Test, second: Test) -> Guarded:
+    return Guarded.of(main, second.p_uncorrected if main.difference * second.difference > 0 else 1.0)
+
+
+def _beyond_expectation(variant: Terms, question: Question) -> Test:
+    """Mistakes beyond those that the model's own probabilities expect, inside minus outside.
+
+    With one vote an item, contested items give even a perfect model more mistakes, but none beyond these.
+    """
+    assert question.decision and question.of_items
+    items, group = variant.items, question.of_items
+    overrated = variant.chance(question.decision) - flag_probability(
+        items.labels, items.gold, question.decision.classes
     )
+    answered = variant.by_run(question.kind, question.decision).mean(axis=0)
+    excess = answered * (-overrated if question.kind == MISSES else overrated)
+    return contrasts.of_means(excess[group.rows], *group.sides(group.rows))
 
 
-def _paired(method: np.ndarray, baseline: np.ndarray, unit: np.ndarray | None) -> TTest:
-    """Terms [R, n] of two variants on the same rows."""
-    values = method.mean(axis=0) - baseline.mean(axis=0)
-    shares = (values - values.mean()) / len(values)
-    count, shares = (len(values), shares) if unit is None else (len(set(unit)), np.bincount(unit, shares))
-    noise = seed_noise(method.mean(axis=1), baseline.mean(axis=1))
-    return TTest.of(float(values.mean()), [((shares @ shares) * count / (count - 1), count - 1), *noise])
+def _beyond_batches(variant: Terms, question: Question) -> float:
+    """For a group with annotators of its own: the p-value of its votes' lean, against other batches'."""
+    assert question.of_items and question.of_items.voters
+    labels, voters = variant.items.labels, question.of_items.voters
+    decisions = [question.decision] if question.decision else Decision.each(labels)
+    if decisions[0].one_of_two:
+        decisions = decisions[:1]
+    each = [
+        voters.lean_beyond_batches(
+            question.of_items.membership,
+            flag_probability(labels, voters.vote, decision.classes),
+            variant.chance(decision)[voters.item],
+        )
+        for decision in decisions
+    ]
+    return float(np.min(holm(each)))

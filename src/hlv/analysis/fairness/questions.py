@@ -1,4 +1,4 @@
-"""The questions that a test split can answer about groups, and each run's terms for them. Less is better."""
+"""The questions that a test split can answer about groups of items and of annotators."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from hlv.analysis.fairness.contrasts import fewest_units
+from hlv.analysis.two_way import units_of
+from hlv.analysis.voters import Voters
 from hlv.core.predictions import Predictions
 from hlv.core.votes import IN, UNKNOWN
-from hlv.scores.decisions import flag_probability, majority_flags
-from hlv.scores.soft import SCORES, Items
+from hlv.scores.decisions import Decision, flag_probability
 
 ERROR, FALSE_FLAGS, MISSES = "avoidable_error", "false_flags", "misses"
 ANNOTATOR_ERROR, LEAN = "annotator_error", "annotator_lean"
@@ -22,20 +23,27 @@ FEWEST = {ERROR: 20, FALSE_FLAGS: 5, MISSES: 5, ANNOTATOR_ERROR: 20, LEAN: 20}
 FEWEST_ANNOTATORS = 2
 
 
-@dataclass(frozen=True)
-class Decision:
-    """Some classes against the rest."""
+@dataclass(frozen=True, eq=False)
+class ItemGroup:
+    """What the questions about one group of items have in common."""
 
-    classes: tuple[int, ...]
-    merged: bool  # the user's own; else one class, which is given when it is the likeliest
+    column: int  # in `Predictions.membership`
+    membership: np.ndarray  # [N]
+    units: np.ndarray | None  # [N], the codes of clusters
+    voters: Voters | None
 
-    def taken(self, items: Predictions, probabilities: np.ndarray) -> np.ndarray:
-        if self.merged or items.labels.multilabel:
-            return flag_probability(items.labels, probabilities, self.classes) > 0.5
-        return probabilities.argmax(axis=-1) == self.classes[0]
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """The items whose membership is known."""
+        return np.flatnonzero(self.membership != UNKNOWN)
 
-    def deserved(self, items: Predictions) -> np.ndarray:
-        return majority_flags(items, self.classes) if self.merged else items.hard[:, self.classes[0]] > 0
+    @cached_property
+    def has_own_annotators(self) -> bool:
+        return self.voters is not None and self.voters.line_up_with(self.membership)
+
+    def sides(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """Whether each of these items is inside, and its cluster."""
+        return self.membership[rows] == IN, None if self.units is None else self.units[rows]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +51,13 @@ class Question:
     kind: str
     decision: Decision | None
     group: str
-    rows: np.ndarray  # [n], positions among the items or, for OF_PEOPLE, the votes
+    # [n], positions among the votes for OF_PEOPLE, else among the items. For MISTAKES, those on which the
+    # mistake can be made by the majority of their votes.
+    rows: np.ndarray
     inside: np.ndarray  # [n]
     unit: np.ndarray | None  # [n], codes of the independent things; None if each row is one
-    annotator: np.ndarray | None = None  # [n] codes
+    annotator: np.ndarray | None = None  # [n] codes, for OF_PEOPLE
+    of_items: ItemGroup | None = None  # for the other kinds
 
     @cached_property
     def answerable(self) -> bool:
@@ -55,40 +66,43 @@ class Question:
 
     @cached_property
     def essence(self) -> tuple:
-        """Equal for two groups that are each other's outside, which is one question asked twice."""
-        return self.kind, self.decision, self.rows.tobytes(), (self.inside ^ self.inside[0]).tobytes()
+        """Equal for one question that is asked twice.
+
+        That happens to two groups that are each other's outside, and with two classes, where a miss of one
+        is a false flag of the other.
+        """
+        mirrored = self.kind in MISTAKES and self.decision is not None and self.decision.one_of_two
+        about = MISTAKES if mirrored else (self.kind, self.decision)
+        return about, self.rows.tobytes(), (self.inside ^ self.inside[0]).tobytes()
 
 
 def questions(items: Predictions, flag: Sequence[int] | None) -> list[Question]:
     """All of them, answerable or not. `flag` holds the classes of the user's decision."""
-    each = [Decision((k,), merged=False) for k in range(len(items.labels.classes))]
-    decisions = [Decision(tuple(flag), merged=True)] if flag else each
+    decisions = [Decision(tuple(flag), merged=True)] if flag else Decision.each(items.labels)
     return [*_about_items(items, decisions), *_about_people(items, decisions)]
 
 
 def _about_items(items: Predictions, decisions: Sequence[Decision]) -> Iterator[Question]:
-    unit = None if items.clusters is None else pd.factorize(items.clusters)[0]
+    units, voters = None if items.clusters is None else units_of(items), Voters.of(items)
     asked: list[tuple[str, Decision | None, np.ndarray]] = [
         (ERROR, None, np.zeros(len(items.ids), bool) if items.votes is None else items.votes > 1)
     ]
     for decision in decisions:
         deserved = decision.deserved(items)
         asked += [(FALSE_FLAGS, decision, ~deserved), (MISSES, decision, deserved)]
-    for group, membership in zip(items.groups, items.membership.T, strict=True):
+    for column, name in enumerate(items.groups):
+        group = ItemGroup(column, np.ascontiguousarray(items.membership[:, column]), units, voters)
         for kind, about, counted in asked:
-            rows = np.flatnonzero(counted & (membership != UNKNOWN))
-            yield Question(
-                kind, about, group, rows, membership[rows] == IN, None if unit is None else unit[rows]
-            )
+            rows = group.rows[counted[group.rows]]
+            yield Question(kind, about, name, rows, *group.sides(rows), of_items=group)
 
 
 def _about_people(items: Predictions, decisions: Sequence[Decision]) -> Iterator[Question]:
-    if (votes := items.by_vote) is None:
+    if (votes := items.by_vote) is None or not votes.traits:
         return
-    if len(decisions) == 2 and not items.labels.multilabel:  # a lean to one class is a lean from the other
+    if decisions[0].one_of_two:  # a lean to one class is a lean from the other
         decisions = decisions[1:]
-    who = pd.factorize(votes.annotators)[0]
-    unit = votes.item if items.clusters is None else pd.factorize(items.clusters)[0][votes.item]
+    who, unit = pd.factorize(votes.annotators)[0], units_of(items)[votes.item]
     for trait, values in votes.traits.items():
         codes, names = pd.factorize(values, sort=True)
         rows = np.flatnonzero(codes >= 0)
@@ -96,23 +110,6 @@ def _about_people(items: Predictions, decisions: Sequence[Decision]) -> Iterator
             sides = f"{trait}={name}", rows, codes[rows] == code, unit[rows], who[rows]
             yield Question(ANNOTATOR_ERROR, None, *sides)
             yield from (Question(LEAN, decision, *sides) for decision in decisions)
-
-
-def terms(kind: str, decision: Decision | None, run: Predictions) -> np.ndarray:
-    """A value for each of the run's items or, for OF_PEOPLE, votes."""
-    if kind == ERROR:
-        return SCORES[ERROR].terms(run)[:, 0, 0]
-    if kind in MISTAKES:
-        assert decision
-        return (decision.taken(run, run.pred) == (kind == FALSE_FLAGS)).astype(float)
-    votes = run.by_vote
-    assert votes
-    if decision is None:
-        return SCORES["brier"].terms(Items(run.labels, votes.vote, votes.pred))[:, 0, 0]
-    given, expected = (
-        flag_probability(run.labels, side, decision.classes) for side in (votes.vote, votes.pred)
-    )
-    return given - expected
 
 
 def votes_own(question: Question, items: Predictions) -> np.ndarray | None:

@@ -4,10 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hlv.analysis.fairness.crowd import Crowd, CrowdRate, can_correct
 from hlv.analysis.policies.rates import Rate
+from hlv.analysis.policies.rules import Rule
 from hlv.analysis.policies.thresholds import Evidence
+from hlv.analysis.two_way import clustered_variance, units_of
 from hlv.core.predictions import Predictions
 from hlv.core.votes import IN
+from hlv.scores.decisions import Decision
 
 _LEVEL = 0.05
 
@@ -46,6 +50,45 @@ def rates(evidence: Evidence, threshold: float, inside: np.ndarray | bool = True
             "false_flags": (reached, ~hits),
         }
     return {name: Rate.among(events, of & inside, evidence.clusters) for name, (events, of) in parts.items()}
+
+
+@dataclass(frozen=True)
+class CrowdCosts:
+    """A flagging policy's `missed` and `false_flags`, by the crowd's decision and not by a few votes'."""
+
+    overall: dict[str, Rate]
+    groups: dict[str, dict[str, Rate]]
+
+    @classmethod
+    def of(cls, rule: Rule, items: Predictions, threshold: float) -> "CrowdCosts | None":
+        """None for a policy that defers, and for items with too few votes to tell."""
+        if rule.promise.defers or not can_correct(items):
+            return None
+        members = {
+            name: np.flatnonzero(own == IN)
+            for name, own in zip(items.groups, items.membership.T, strict=True)
+        }
+        members = {name: rows for name, rows in members.items() if len(rows)}
+        sets = [np.arange(len(items.ids)), *members.values()]
+        crowd = Crowd.of(items, items.pred, Decision(rule.flag, merged=True), sets)
+        flagged, unit = (rule.scores(items.pred) >= threshold)[None], units_of(items)
+        overall, *groups = (
+            {
+                "missed": _as_rate(crowd.rate(which, flagged, misses=True), unit[rows]),
+                "false_flags": _as_rate(crowd.rate(which, flagged, misses=False), unit[rows]),
+            }
+            for which, rows in enumerate(sets)
+        )
+        return cls(overall, dict(zip(members, groups, strict=True)))
+
+
+def _as_rate(rate: CrowdRate, unit: np.ndarray) -> Rate:
+    """With the binomial interval of as many independent items as would give the estimate's variance."""
+    variance = clustered_variance((rate.values - rate.share) / len(unit), unit)[0] + rate.from_prior
+    binomial = rate.share * (1 - rate.share) / rate.items
+    effect = max(variance / binomial, 1.0) if binomial > 1e-12 else 1.0
+    count, of = round(rate.share * rate.items, 2), round(rate.items, 2)
+    return Rate(min(count, of), of, effect) if of >= 1 else Rate(0, 0)
 
 
 def trade_off(evidence: Evidence) -> list[dict[str, Rate]]:

@@ -8,8 +8,8 @@ from scipy.special import betainc, betaincinv
 
 @dataclass(frozen=True)
 class Rate:
-    count: int
-    of: int
+    count: float  # whole numbers, unless they are estimated
+    of: float
     effect: float = 1.0  # how many of these items are worth one independent item
 
     @classmethod

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hlv.analysis.policies.costs import Costs
+from hlv.analysis.policies.costs import Costs, CrowdCosts
 from hlv.analysis.policies.rates import Rate
 from hlv.analysis.policies.rules import Promise, Rule
 from hlv.analysis.policies.thresholds import CONFIDENCE
@@ -28,7 +28,14 @@ class Policy:
 
     @classmethod
     def of(
-        cls, run: Run, rule: Rule, threshold: float, costs: Costs, summary: list[str], covers: list[str]
+        cls,
+        run: Run,
+        rule: Rule,
+        threshold: float,
+        costs: Costs,
+        crowd: CrowdCosts | None,
+        summary: list[str],
+        covers: list[str],
     ) -> "Policy":
         document = {
             "format_version": FORMAT_VERSION,
@@ -41,6 +48,11 @@ class Policy:
             "costs": _plain(costs.overall),
             "groups": {name: _plain(rates) for name, rates in costs.groups.items()},
             "broken_in": costs.broken_in,
+            "against_crowd": crowd
+            and {
+                "costs": _plain(crowd.overall),
+                "groups": {name: _plain(r) for name, r in crowd.groups.items()},
+            },
         }
         return cls(rule, threshold, {**document, "checksum": _checksum(document)})
 

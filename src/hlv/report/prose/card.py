@@ -10,11 +10,18 @@ import pandas as pd
 
 from hlv.core.predictions import Predictions
 from hlv.report.prose.policy import percent
+from hlv.report.prose.summary import Summary
 from hlv.report.prose.wording import count, joined, quoted
 from hlv.runs.folder import Run
 
 Members = Sequence[Mapping[str, Any]]  # as in an export's model.json
 _FEWEST = 3  # annotators with a trait, below which naming it could single one out
+_READS = {
+    "head": "a text's first {} tokens",
+    "tail": "a text's last {} tokens",
+    "ends": "{} tokens from a text's two ends",
+    "windows": "a long text in windows of {} tokens",
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,20 @@ class Loss:
     bytes: tuple[int, int]
 
 
+def verdict(summary: Summary) -> list[str]:
+    """What a report on this run alone says first."""
+    if summary.ready:
+        return [summary.headline]
+    causes = [] if summary.choice.picked else summary.method
+    return [summary.headline, *causes, "A report on this model does not advise shipping it."]
+
+
+def export_warning(summary: Summary) -> str | None:
+    if summary.ready:
+        return None
+    return f"The report on this run does not advise shipping it. {summary.headline} Its card says so too."
+
+
 def described(run: Run, members: Members) -> list[str]:
     record, labels = run.record, run.labels
     task = "any number of which can hold" if labels.multilabel else "one of which holds"
@@ -40,11 +61,11 @@ def described(run: Run, members: Members) -> list[str]:
     sentences += [f"The method is {record['method']}{does}."]
     if len(members) > 1:
         sentences += [f"It has {len(members)} members."]
-    neural = [member for member in members if "encoder" in member]
-    for name, limit in dict.fromkeys((member["encoder"], member["max_tokens"]) for member in neural):
-        sentences += [
-            f"It is built on {name}, whose licence applies, and reads a text's first {limit} tokens."
-        ]
+    parts = [part for member in members for part in (member, *member.get("parts", ())) if "encoder" in part]
+    reads = {
+        (part["encoder"], _READS[part.get("long", "head")].format(part["max_tokens"])): None for part in parts
+    }
+    sentences += [f"It is built on {name}, and reads {what}." for name, what in reads]
     if record.get("temperature"):
         sentences += [f"Its probabilities are calibrated, with a temperature of {record['temperature']:.2f}."]
     return sentences
@@ -52,7 +73,7 @@ def described(run: Run, members: Members) -> list[str]:
 
 def data(run: Run) -> list[str]:
     record, items = run.record, run.record["items"]
-    name = record["data"] + " (synthetic)" * bool(record.get("synthetic"))
+    name = f"{record['data']} (synthetic)" if record.get("synthetic") else record["data"]
     if folds := record.get("folds"):
         use = (
             f"The model trained on all {items['test']:,} items. Its scores are those of {folds} models "
@@ -118,7 +139,7 @@ def training_words(members: Members) -> str:
 def bases(members: Members) -> list[str]:
     """What a decoder needs that the folder lacks."""
     decoders = [member for member in members if member["kind"] == "decoder"]
-    sentences = ["A decoder runs in torch, which its requirements include."] * bool(decoders)
+    sentences = ["A decoder runs in torch, which its requirements include."] if decoders else []
     for name in dict.fromkeys(member["base"]["name"] for member in decoders if member["base"]):
         place = "that folder" if Path(name).is_absolute() else "the Hugging Face hub"
         sentences += [
@@ -131,13 +152,13 @@ def bases(members: Members) -> list[str]:
 def checked(difference: float, texts: int, int8: bool) -> str:
     return (
         f"On {texts} synthetic texts, predict.py gave the run's fp32 probabilities to within "
-        f"{max(difference, 1e-15):.1e}{', before it was quantised' * int8}."
+        f"{max(difference, 1e-15):.1e}{', before it was quantised' if int8 else ''}."
     )
 
 
 def shrunk(loss: Loss) -> list[str]:
-    texts = count(loss.texts, "synthetic text" if loss.synthetic else "text") + " of the data" * (
-        not loss.synthetic
+    texts = (
+        count(loss.texts, "synthetic text") if loss.synthetic else f"{count(loss.texts, 'text')} of the data"
     )
     sentences = [
         f"In int8 it takes {loss.bytes[1] / 1e6:,.0f} MB in place of {loss.bytes[0] / 1e6:,.0f}.",

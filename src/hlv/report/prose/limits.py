@@ -6,41 +6,29 @@ from hlv.analysis.fairness.questions import ERROR, FEWEST, OF_PEOPLE
 from hlv.analysis.results import Results, Row
 from hlv.analysis.significance import BETTER
 from hlv.analysis.studies import differing
+from hlv.analysis.voters import Voters
 from hlv.report.prose.views import limits_of_views
-from hlv.report.prose.wording import count, joined, quoted, title, units
+from hlv.report.prose.wording import FEW_UNITS, count, joined, quoted, title, units
 from hlv.scores.summary import MEANINGS
-
-FEW_UNITS = 30
-"""With fewer test items than this, or on one side of a group, only a gross difference can show."""
 
 
 def warnings(result: Results) -> list[str]:
     """What a reader must know before the headline."""
-    study, items = result.study, len(result.study.items.ids)
-    if study.tainted:
-        return [
-            f"{study.repeated:,} of the {items:,} test texts also occur in train. That leak leaves too few "
-            "for a verdict. To draw splits that keep equal texts together, train with data.split=none."
-        ]
-    if not study.left_out and study.record.get("dev_in_train") and not study.record.get("repeats_by_design"):
-        return [
-            f"{study.record['dev_in_train']:,} dev texts also occur in train. The pick is chosen without "
-            "them."
-        ]
-    if study.left_out:
-        return [
-            f"{study.left_out:,} of the {items + study.left_out:,} test texts also occur in train, a leak "
-            f"that flatters every model. This report leaves them out, and judges on the other {items:,}."
-        ]
-    return []
+    runs = [tested.run for variant in result.study.variants for tested in variant.runs]
+    doubts = dict.fromkeys(str(doubt) for run in runs for doubt in run.record.get("doubts") or ())
+    return [*_leaks(result), *doubts]
 
 
 def limits(result: Results, focus: Row) -> list[str]:
+    """The terminal shows only the first few, so the gravest come first."""
     study, items = result.study, result.study.items
+    synthetic = ["The data is synthetic, so it says nothing about real people."]
     clusters = "" if items.clusters is None else f" in {count(result.units, 'cluster')}"
     return [
-        *["The data is synthetic, so it says nothing about real people."]
-        * bool(study.record.get("synthetic")),
+        *(synthetic if study.record.get("synthetic") else []),
+        *_of_the_texts(result, focus),
+        *_of_who_voted(result),
+        *_of_the_classes(result),
         *_of_the_groups(result, focus),
         *_of_the_runs(result, focus),
         *_of_the_items(result),
@@ -51,15 +39,105 @@ def limits(result: Results, focus: Row) -> list[str]:
     ]
 
 
+def _leaks(result: Results) -> list[str]:
+    study, items = result.study, len(result.study.items.ids)
+    if study.tainted:
+        return [
+            f"{study.repeated:,} of the {items:,} test texts also occur in train. That leak leaves too few "
+            "for a verdict. To draw splits that keep equal texts together, train with data.split=none."
+        ]
+    if study.left_out:
+        return [
+            f"{study.left_out:,} of the {items + study.left_out:,} test texts also occur in train, a leak "
+            f"that flatters every model. This report leaves them out, and judges on the other {items:,}."
+        ]
+    if (in_dev := study.record.get("dev_in_train")) and not study.record.get("repeats_by_design"):
+        return [f"{in_dev:,} dev texts also occur in train. The pick is chosen without them."]
+    return []
+
+
+def _of_the_texts(result: Results, focus: Row) -> list[str]:
+    record = focus.variant.runs[0].run.record
+    if not (cut := record.get("cut_texts")):
+        return []
+    limit = f" to {record['cut_at']:,} tokens" if record.get("cut_at") else ""
+    return [
+        f"{focus.label} read only a part of {count(cut, 'text')}, which were cut{limit}. "
+        "Raising model.max_tokens, or model.long=windows, reads more."
+    ]
+
+
+def _of_who_voted(result: Results) -> list[str]:
+    items = result.study.items
+    if (voters := Voters.of(items)) is None:
+        return [
+            "No annotator ids are recorded, so the intervals cover the choice of items only, and a fixed "
+            "panel or batches of annotators would go unseen."
+        ]
+    if (panel := fixed_panel(items)) == 1:
+        return ["All votes are one annotator's, so the scores measure agreement with that person alone."]
+    if panel:
+        return [
+            f"The same {panel} annotators judged most items, so the crowd here is that fixed panel. The "
+            "findings and the comparison with one annotator allow for that; the scores speak for it alone."
+        ]
+    if voters.batches > 1:
+        return [
+            f"The annotators worked in {voters.batches} batches that share no item. The findings and the "
+            "comparison with one annotator allow for who voted; the scores speak for these people alone."
+        ]
+    return []
+
+
+def _of_the_classes(result: Results) -> list[str]:
+    items = result.study.items
+    losers = [
+        name for name, wins in zip(items.labels.classes, items.hard.any(axis=0), strict=True) if not wins
+    ]
+    if not losers:
+        return []
+    return [f"No test item has a majority for {quoted(losers, 8, 'or')}, so misses of that cannot be judged."]
+
+
+def _of_the_groups(result: Results, focus: Row) -> list[str]:
+    items, said = result.study.items, []
+    if rule := result.study.record.get("group_rule"):
+        said.append(
+            f"An item is in a group when {rule} {'names' if 'any' in rule else 'name'} it "
+            "(data.group_share). Groups that come from the votes depend on them, so even a perfect model can "
+            "show a gap."
+        )
+    fewest = dict(zip(items.groups, group_sizes(items).min(axis=0), strict=True))
+    tested = {question.group for question in focus.gaps}
+    if result.questions and (untested := [name for name in items.groups if name not in tested]):
+        said.append(f"No test could run, for lack of test items on one side, for {quoted(untested, 12)}.")
+    if small := [f"“{name}” ({n})" for name, n in fewest.items() if name in tested and n < FEW_UNITS]:
+        said.append(
+            f"With so few test items on one side, unfairness could go unseen for {joined(small, 12)}. "
+            f"Avoidable error is tested from {FEWEST[ERROR]}."
+        )
+    asked = dict.fromkeys(question.group for question in result.questions if question.kind in OF_PEOPLE)
+    if people := [group for group in asked if group not in tested]:
+        said.append(
+            f"No test could run, for lack of annotators or votes on one side, for {quoted(people, 8)}."
+        )
+    if result.has_fairness and not any(row.scores["fairness"].seeds.any() for row in result.rows):
+        said.append(
+            "With these weights and exponents every run's fairness is 0 by the paper's score, which decides "
+            "nothing."
+        )
+    return said
+
+
 def _of_the_runs(result: Results, focus: Row) -> list[str]:
     variants, said = [v for v in result.study.variants if not v.kind.trivial], []
-    if single := [v.label for v in variants if len(v.runs) == 1]:
+    if single := [variant for variant in variants if len(variant.runs) == 1]:
         said.append(
-            f"With one seed, seed noise is not covered for {joined(single)}: another run might do "
-            "differently. Add seeds with seed=0,1,2."
-            + " An ensemble always has one: compare its members' seeds."
-            * any(v.kind.members for v in variants)
+            f"With one seed, seed noise is not covered for {joined(v.label for v in single)}: another run "
+            "might do differently. Add seeds with seed=0,1,2."
         )
+        if any(variant.kind.members for variant in single):
+            said[-1] += " An ensemble always has one: compare its members' seeds."
     if not MEANINGS[result.judge].proper:
         said.append(
             f"With few votes an item, {title(result.judge)} can prefer an overconfident model to the truth."
@@ -74,10 +152,18 @@ def _of_the_runs(result: Results, focus: Row) -> list[str]:
 
 def _of_the_items(result: Results) -> list[str]:
     study, said = result.study, []
-    if folds := study.record.get("folds"):
+    trained = [variant.label for variant in study.variants if variant.trained]
+    imported = [variant.label for variant in study.variants if not variant.trained]
+    if (folds := study.record.get("folds")) and trained:
+        whose = f"For {joined(trained)}, every" if imported else "Every"
         said.append(
-            f"Every item was predicted by one of {folds} models that never saw it. Intervals cover the "
-            "choice of items and the seeds, but not how the models would change with other training items."
+            f"{whose} item was predicted by one of {folds} models that never saw it. Those share training "
+            "items, so the tests between methods are widened."
+        )
+    if imported:
+        said.append(
+            f"The predictions of {joined(imported)} were imported. Their scores hold only if their model "
+            "was not trained on these items."
         )
     if 0 < result.units < FEW_UNITS:
         said.append(f"With only {units(result)}, the intervals and verdicts are themselves unreliable.")
@@ -92,52 +178,16 @@ def _of_the_items(result: Results) -> list[str]:
 
 
 def _of_the_votes(result: Results) -> list[str]:
-    if (items := result.study.items).votes is None:
-        return []
-    said = []
-    if (single := int((items.votes < 2).sum())) and single < len(items.ids):
+    items, said = result.study.items, []
+    single = 0 if items.votes is None else int((items.votes < 2).sum())
+    if 0 < single < len(items.ids):
         said.append(
-            f"Avoidable error and annotators' worth leave out the {count(single, 'item')} with one vote."
-        )
-    if (panel := fixed_panel(items)) == 1:
-        said.append("All votes are one annotator's, so the scores measure agreement with that person alone.")
-    elif panel:
-        said.append(
-            f"The same {panel} annotators judged most items, so the crowd here is that panel. Their steady "
-            "differences count as noise, which makes avoidable error too low and annotators' worth too high."
+            f"Avoidable error, worth and the comparison with one annotator leave out the "
+            f"{count(single, 'item')} with one vote."
         )
     if votes_follow_disagreement(items):
         said.append(
             "Contested items got more votes than others, which biases avoidable error and annotators' worth."
-        )
-    return said
-
-
-def _of_the_groups(result: Results, focus: Row) -> list[str]:
-    items, said = result.study.items, []
-    if rule := result.study.record.get("group_rule"):
-        said.append(
-            f"An item is in a group when {rule} name{'s' * ('any' in rule)} it (data.group_share). Groups "
-            "that come from the votes depend on them, so even a perfect model can show a gap."
-        )
-    fewest = dict(zip(items.groups, group_sizes(items).min(axis=0), strict=True))
-    tested = {question.group for question in focus.gaps if question.kind not in OF_PEOPLE}
-    if untested := [name for name in items.groups if name not in tested and result.questions]:
-        said.append(f"No test could run, for lack of test items on one side, for {quoted(untested, 12)}.")
-    if small := [f"“{name}” ({n})" for name, n in fewest.items() if name in tested and n < FEW_UNITS]:
-        said.append(
-            f"With so few test items on one side, unfairness could go unseen for {joined(small, 12)}. "
-            f"Avoidable error is tested from {FEWEST[ERROR]}."
-        )
-    asked = dict.fromkeys(question.group for question in result.questions if question.kind in OF_PEOPLE)
-    if people := [group for group in asked if all(question.group != group for question in focus.gaps)]:
-        said.append(
-            f"No test could run, for lack of annotators or votes on one side, for {quoted(people, 8)}."
-        )
-    if result.has_fairness and not any(row.scores["fairness"].seeds.any() for row in result.rows):
-        said.append(
-            "With these weights and exponents every run's fairness is 0 by the paper's score, which decides "
-            "nothing."
         )
     return said
 
@@ -157,12 +207,9 @@ def _more_steps(result: Results, focus: Row) -> list[str]:
 
 def _confounded(result: Results) -> list[str]:
     """Training settings that change along with the method."""
-    variants = {variant.label: variant for variant in result.study.variants}
-    pairs = [(variants[label], variants[base]) for label, base in result.baselines.items()]
-    keys = [
-        key
-        for one, other in pairs
-        if one.method != other.method and one.model and other.model
-        for key in (differing([one.settings, other.settings]) if one.model == other.model else ["model"])
-    ]
+    variants, keys = {variant.label: variant for variant in result.study.variants}, []
+    for label, base in result.baselines.items():
+        one, other = variants[label], variants[base]
+        if one.method != other.method and one.model and other.model:
+            keys += differing([one.settings, other.settings]) if one.model == other.model else ["model"]
     return [key for key in dict.fromkeys(keys) if not key.startswith(("method.", "fairness."))]

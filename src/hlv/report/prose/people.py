@@ -16,10 +16,13 @@ SUBJECTS = {
 def who_votes(result: Results) -> list[str]:
     """A sentence for each question, about the variant that predicts its votes best."""
 
-    def rank(gain: Gain) -> float:
+    def score_with_knowledge(gain: Gain) -> float:
         return gain.without - gain.test.difference
 
-    best = {k: min(own, key=rank) for k in KNOWN if (own := [g for g in result.gains if g.known == k])}
+    best = {}
+    for known in KNOWN:
+        if gains := [gain for gain in result.gains if gain.known == known]:
+            best[known] = min(gains, key=score_with_knowledge)
     said = [_sentence(gain) for gain in best.values()]
     votes = result.study.items.by_vote
     if best and TRAITS not in best and votes and votes.traits:
@@ -35,7 +38,8 @@ def _sentence(gain: Gain) -> str:
         return f"{subject} changes no prediction of {gain.method}, which found no use for that in training."
     outcome = "helps" if gain.helps else "hurts" if gain.test.significant else "is not shown to help"
     digits = 3 if abs(fall) >= 0.002 else 4 if abs(fall) >= 0.0002 else 5
-    p, whose = p_value(gain.test.p), ", by the views of the item's other voters," * gain.fellows
+    p = p_value(gain.test.p)
+    whose = ", by the views of the item's other voters," if gain.fellows else ""
     return (
         f"{subject} {outcome}: with {gain.method}, the Brier score of single votes goes from "
         f"{gain.without:.{digits}f}{whose} to {gain.without - fall:.{digits}f} "

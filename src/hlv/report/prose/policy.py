@@ -1,5 +1,6 @@
 """A policy in plain words: its promise, its cost, and what the promise does not cover."""
 
+from hlv.analysis.fairness.crowd import can_correct
 from hlv.analysis.policies.costs import Costs
 from hlv.analysis.policies.rates import Rate
 from hlv.analysis.policies.rules import Promise, Rule
@@ -74,6 +75,11 @@ def covers(run: Run, promise: Promise, items: Predictions, left_out: int, on_dev
         ]
         if promise.kind == "recall":
             sentences += ["The threshold allows for its being somewhat more sure of itself."]
+    if not promise.defers and not can_correct(items):
+        sentences += [
+            "Misses and false flags are against the votes as they stand: it takes two votes an item, and "
+            "their number, to estimate them against the crowd."
+        ]
     if left_out:
         sentences += [f"Left out: {count(left_out, 'test item')} whose text is also in train."]
     elif items.in_train is None:

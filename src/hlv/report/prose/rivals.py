@@ -1,46 +1,37 @@
 """How the other variants treat groups: against their baselines, and where they do worse than the pick."""
 
-from hlv.analysis.fairness.gaps import FAIRER, LESS_FAIR, MIXED
-from hlv.analysis.fairness.questions import LEAN, Question
+from hlv.analysis.fairness.changes import FAIRER, LESS_FAIR, MIXED
+from hlv.analysis.fairness.gaps import Gap
+from hlv.analysis.fairness.questions import LEAN
 from hlv.analysis.results import Results, Row
-from hlv.report.prose.findings import distinct, groups_of, sentence
+from hlv.report.prose.gap import classes_of, distinct, groups_of, sentence
 from hlv.report.prose.wording import joined, quoted
+
+_VERDICTS = {LESS_FAIR: "Less fair than", MIXED: "Mixed in fairness against", FAIRER: "Fairer than"}
+_MOST_RIVALS = 2  # whose harms are spelled out
 
 
 def about_others(result: Results, focus: Row) -> list[str]:
-    sentences = []
-    for base in dict.fromkeys(result.baselines.values()):
-        for verdict, words in (
-            (LESS_FAIR, "Less fair than"),
-            (MIXED, "Mixed in fairness against"),
-            (FAIRER, "Fairer than"),
-        ):
-            if names := [
-                r.label
-                for r in result.rows
-                if result.baselines.get(r.label) == base and result.fairer(r) == verdict
-            ]:
-                sentences.append(f"{words} {base}: {joined(names)}.")
-
-    # Gaps of other variants that lie beyond all that the focus's own could be, or that they widened.
-    beyond = [
-        (gap, row)
-        for row in result.rows
-        if not row.variant.kind.trivial
-        for gap in distinct(row.findings, result.study.items)
-        if gap.worse_inside and (own := focus.gaps.get(gap.question)) and gap.question.kind != LEAN
-        if gap.test.difference
-        > (own.test.difference if gap.question in _widened(result, row) else own.test.ends[1])
-    ]
-    gravest = {row: gap for gap, row in sorted(beyond, key=lambda one: one[0].gravity)}
-    worst = sorted(gravest, key=lambda row: gravest[row].gravity, reverse=True)[:2]
-    named = [row.label + sentence(gravest[row], result.study.items).removeprefix("It") for row in worst]
-    return [" ".join(sentences)] * bool(sentences) + named
+    """For the first screen. The page has every trade, and this the one that narrows its gap the most."""
+    sentences = [" ".join(verdicts)] if (verdicts := _verdicts(result)) else []
+    if traders := [row for row in result.rows if row.label in result.trades]:
+        boldest = max(traders, key=lambda row: (row is focus, result.trades[row.label].moved))
+        sentences.append(trade_in_words(result, boldest))
+    return sentences + _worse_than_focus(result, focus)
 
 
-def _widened(result: Results, row: Row) -> list[Question]:
-    change = result.changes.get(row.label)
-    return [new.question for _, new in (*change.widened, *change.outpaced)] if change else []
+def trade_in_words(result: Results, row: Row) -> str:
+    trade, base = result.trades[row.label], result.baselines[row.label]
+    before, after, moved = trade.before, trade.after, trade.at_threshold
+    where = f"{'in' if trade.inside else 'outside'} the group “{trade.question.group}”"
+    classes = quoted(classes_of(trade.question, result.study.items), last="or")
+    return (
+        f"From {base} to {row.label}, false flags of {classes} {where} go from {before.false_flags:,} to "
+        f"{after.false_flags:,} of {trade.to_pass:,}, misses there from {before.misses:,} to "
+        f"{after.misses:,} of {trade.to_flag:,}, and mistakes on all items from {before.everyones:,} to "
+        f"{after.everyones:,}. Just moving the threshold of {base} to {trade.threshold:.2f} gives "
+        f"{moved.false_flags:,}, {moved.misses:,} and {moved.everyones:,}."
+    )
 
 
 def change_in_words(result: Results, row: Row) -> str:
@@ -49,6 +40,7 @@ def change_in_words(result: Results, row: Row) -> str:
         return ""
     kinds = {
         "narrows": change.narrowed,
+        "trades one mistake for another on": change.traded,
         "widens": change.widened,
         "helps the better side more for": change.outpaced,
         "only levels down": change.levelled,
@@ -56,3 +48,33 @@ def change_in_words(result: Results, row: Row) -> str:
     return "; ".join(
         f"{verb} {quoted(groups_of([new for _, new in pairs]), 3)}" for verb, pairs in kinds.items() if pairs
     )
+
+
+def _verdicts(result: Results) -> list[str]:
+    sentences = []
+    for base in dict.fromkeys(result.baselines.values()):
+        compared = [row for row in result.rows if result.baselines.get(row.label) == base]
+        for verdict, words in _VERDICTS.items():
+            if names := [row.label for row in compared if result.fairer(row) == verdict]:
+                sentences.append(f"{words} {base}: {joined(names)}.")
+    return sentences
+
+
+def _worse_than_focus(result: Results, focus: Row) -> list[str]:
+    """The gravest harm of each variant that has one which the focus does not share."""
+    items, gravest = result.study.items, {}
+    for row in result.rows:
+        own = [gap for gap in distinct(row.harms, items) if _exceeds(result, row, gap, focus)]
+        if own and not row.variant.kind.trivial:
+            gravest[row] = own[0]
+    worst = sorted(gravest, key=lambda row: gravest[row].gravity, reverse=True)[:_MOST_RIVALS]
+    return [row.label + sentence(gravest[row], items).removeprefix("It") for row in worst]
+
+
+def _exceeds(result: Results, row: Row, gap: Gap, focus: Row) -> bool:
+    """Whether a gap lies beyond all that the focus's could be or, if the variant widened it, beyond it."""
+    if gap.question.kind == LEAN or (of_focus := focus.gaps.get(gap.question)) is None:
+        return False
+    change = result.changes.get(row.label)
+    widened = change is not None and any(new is gap for _, new in (*change.widened, *change.outpaced))
+    return gap.test.difference > (of_focus.test.difference if widened else of_focus.test.ends[1])

@@ -11,7 +11,7 @@ def by_vote(result: Results) -> bool:
 
 def guess(result: Results) -> str:
     """The prior. To beat it vote by vote, knowing the annotators is enough."""
-    return "a guess that ignores the text" + " and the annotator" * by_vote(result)
+    return "a guess that ignores the text" + (" and the annotator" if by_vote(result) else "")
 
 
 def how_judged(result: Results) -> list[str]:

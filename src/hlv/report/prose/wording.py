@@ -8,6 +8,8 @@ from hlv.core.errors import listing
 from hlv.scores.summary import MEANINGS
 
 MISSING = "–"
+FEW_UNITS = 30
+"""With fewer test items than this, or on one side of a group, only a gross difference can show."""
 
 
 def title(metric: str) -> str:
@@ -75,7 +77,7 @@ def data_name(result: Results) -> str:
 
 def titled(result: Results, title: str) -> str:
     """A figure travels without its page, so it says itself that its data is synthetic."""
-    return title + " (synthetic)" * bool(result.study.record.get("synthetic"))
+    return f"{title} (synthetic)" if result.study.record.get("synthetic") else title
 
 
 def weighting(result: Results) -> str:

@@ -10,11 +10,14 @@ import numpy as np
 from hlv.analysis.breakdown import annotator_groups, pareto_front
 from hlv.analysis.fairness.gaps import Gap
 from hlv.analysis.fairness.groups import group_sizes, support, thin
+from hlv.analysis.fairness.questions import MISTAKES
+from hlv.analysis.fairness.trades import Trade
 from hlv.analysis.people import Gain
+from hlv.analysis.quality import Flagged
 from hlv.analysis.results import PERFORMANCE, Comparison, Results, Row
 from hlv.analysis.significance import verdict
 from hlv.core.predictions import Predictions
-from hlv.report.prose.findings import annotators_rates, classes_of, sentence
+from hlv.report.prose.gap import annotators_rates, classes_of, sentence
 from hlv.report.prose.summary import Summary
 from hlv.report.section import Section
 from hlv.scores.soft import NEED_VOTES
@@ -45,7 +48,7 @@ def document(
                 _finding(*one) for one in sorted(findings, key=lambda one: one[2].gravity, reverse=True)
             ],
             "skipped": skipped,
-            **{section.key: section.value for section in sections},
+            **{section.key: section.value for section in sections if section.key},
         }
     )
 
@@ -55,11 +58,14 @@ def _comparison(data: str, comparison: Comparison) -> dict[str, Any]:
 
 
 def _finding(result: Results, row: Row, gap: Gap) -> dict[str, Any]:
-    question, items = gap.question, result.study.items
-    rates = annotators_rates(gap, items) or (None, None)
+    found = finding(gap, result.study.items)
+    return {"data": result.study.name, "method": row.label, **found, "harm": gap in row.harms}
+
+
+def finding(gap: Gap, items: Predictions) -> dict[str, Any]:
+    question, rates = gap.question, annotators_rates(gap, items) or (None, None)
+    raw = dict(zip(("inside", "outside"), gap.against_votes, strict=True))
     return {
-        "data": result.study.name,
-        "method": row.label,
         "kind": question.kind,
         "group": question.group,
         "class": "+".join(classes_of(question, items)) or None,
@@ -68,8 +74,10 @@ def _finding(result: Results, row: Row, gap: Gap) -> dict[str, Any]:
         **dict(zip(("low", "high"), gap.test.ends, strict=True)),
         "p": gap.test.p,
         "served_worse": "inside" if gap.worse_inside else "outside",
-        "size_inside": question.inside.sum(),
-        "size_outside": (~question.inside).sum(),
+        "against_crowd": gap.against_crowd if question.kind in MISTAKES else None,
+        "against_votes": raw if question.kind in MISTAKES else None,
+        "size_inside": int(question.inside.sum()),
+        "size_outside": int((~question.inside).sum()),
         "annotators_inside": rates[0],
         "annotators_outside": rates[1],
         "sentence": sentence(gap, items),
@@ -87,11 +95,29 @@ def _gain(gain: Gain) -> dict[str, Any]:
     }
 
 
-def _summary(summary: Summary) -> dict[str, Any]:
-    choice = summary.choice
+def _flagged(flagged: Flagged, items: Predictions) -> dict[str, Any]:
+    figures = ("share", "precision", "recall", "auc", "to_flag", "flags", "caught")
+    classes = [items.labels.classes[k] for k in flagged.decision.classes]
+    return {"classes": classes, **{key: getattr(flagged, key) for key in figures}}
+
+
+def _trade(trade: Trade, items: Predictions) -> dict[str, Any]:
+    return {
+        "group": trade.question.group,
+        "class": "+".join(classes_of(trade.question, items)),
+        "side": "inside" if trade.inside else "outside",
+        **{key: getattr(trade, key) for key in ("to_pass", "to_flag", "threshold")},
+        **{key: asdict(getattr(trade, key)) for key in ("before", "after", "at_threshold")},
+    }
+
+
+def _summary(summary: Summary, items: Predictions) -> dict[str, Any]:
+    choice, measured = summary.choice, summary.measured
     pick = choice.best.label if choice.picked else None
     return {
-        **{key: value for key, value in vars(summary).items() if key != "choice"},
+        **{key: value for key, value in vars(summary).items() if key not in ("choice", "measured")},
+        "against_annotator": measured.against_annotator.as_json(),
+        "flagged": measured.flagged and _flagged(measured.flagged, items),
         "next": [asdict(step) for step in summary.next],
         "pick": pick,
         "recommended": pick,
@@ -133,7 +159,7 @@ def _study(result: Results, summary: Summary) -> dict[str, Any]:
         "group_rule": study.record.get("group_rule"),
         "texts_also_in_train": study.repeated,
         "items_left_out": study.left_out,
-        "summary": _summary(summary),
+        "summary": _summary(summary, items),
         "variants": [_row(result, row) for row in result.rows],
         "people": [_gain(gain) for gain in result.gains],
         "reference": _row(result, result.prior),
@@ -163,6 +189,7 @@ def _row(result: Results, row: Row) -> dict[str, Any]:
         "scores": dict.fromkeys(NEED_VOTES)
         | {metric: estimate.mean for metric, estimate in row.scores.items()},
         "fairer": result.fairer(row),
+        "trade": _trade(result.trades[row.label], result.study.items) if row.label in result.trades else None,
         "scores_by_seed": {metric: estimate.seeds for metric, estimate in row.scores.items()},
         **_fairness(result.study.items, row),
         "annotator_groups": traits,

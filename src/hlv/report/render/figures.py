@@ -6,7 +6,7 @@ from matplotlib.ticker import PercentFormatter
 from hlv.analysis.fairness.gaps import Gap
 from hlv.analysis.fairness.questions import ERROR, MISTAKES, OF_PEOPLE
 from hlv.analysis.results import Results, Row
-from hlv.report.prose.findings import annotators_rates, distinct, topic
+from hlv.report.prose.gap import distinct, topic
 from hlv.report.prose.wording import heading, scale, title, titled
 from hlv.report.render.drawing import BLUE, GREY, ORANGE, SERIES, by_line, panel, wrapped
 from hlv.scores.summary import MEANINGS
@@ -44,8 +44,10 @@ def _sides(result: Results, lines: list[Gap]) -> Figure:
         )
         (marks["other items"],) = axes.plot(gap.outside, y, "o", color=GREY, markerfacecolor="white")
         axes.plot(gap.inside, y, "o", color=colour)
-        if rates := annotators_rates(gap, items):
-            (marks["annotators, in group"],) = axes.plot(rates[0], y, "|", color="black", markersize=9)
+        if gap.against_crowd:
+            (marks["group, by votes alone"],) = axes.plot(
+                gap.against_votes[0], y, "|", color="black", markersize=9
+            )
     (inside,) = axes.plot([], [], "o", color=GREY)
     axes.axvline(0, color="black", linewidth=0.8)
     if first.kind in MISTAKES:

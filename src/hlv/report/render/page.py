@@ -13,9 +13,9 @@ from hlv.analysis.fairness.configurations import CONFIGURATIONS
 from hlv.analysis.fairness.groups import LEAST_SUPPORT
 from hlv.analysis.results import Results
 from hlv.core.files import write_text
-from hlv.report.prose import findings, wording
+from hlv.report.prose import gap, rivals, wording
 from hlv.report.prose.summary import Summary
-from hlv.report.render import appendix_figures, appendix_tables, figures, paper, people, tables
+from hlv.report.render import appendix_figures, appendix_tables, decisions, figures, paper, people, tables
 from hlv.report.render.drawing import save, style
 from hlv.report.render.heatmap import DARKEST, save_heatmaps, tiles
 from hlv.report.render.table import printable
@@ -31,7 +31,7 @@ _FIGURES = (
     appendix_figures.temperatures,
 )
 STALE = re.compile(
-    rf"more_labels\.png|{FILES}/(.+--(gaps|difference|pareto|configurations|temperature|heatmap)[\w-]*\.(pdf|svg)|section--[\w-]+\.(pdf|svg)|table[12](_paper)?\.(md|tex))"
+    rf"more_labels\.png|{FILES}/(.+--(gaps|precision-recall|calibration|difference|pareto|configurations|temperature|heatmap)[\w-]*\.(pdf|svg)|section--[\w-]+\.(pdf|svg)|table[12](_paper)?\.(md|tex))"
 )
 """The files that an earlier report may have left."""
 
@@ -69,8 +69,10 @@ def write_page(
     environment.globals |= {
         "tables": tables,
         "appendix_tables": appendix_tables,
+        "decisions": decisions,
         "people": people,
-        "findings": findings,
+        "rivals": rivals,
+        "findings": gap,
         "wording": wording,
         "FILES": FILES,
         "CONFIGURATIONS": CONFIGURATIONS,
@@ -112,6 +114,7 @@ def _pictures(result: Results, summary: Summary, stem: Path) -> dict[str, Any]:
     focus = summary.choice.best
     drawn = {draw.__name__: draw(result) for draw in _FIGURES}
     drawn |= {draw.__name__: draw(result, focus) for draw in (figures.gaps, figures.gap_against_quality)}
+    drawn["decisions"] = decisions.decision_figures(result, focus, summary.measured.flagged)
     pictures: dict[str, Any] = {kind: _saved(own, stem) for kind, own in drawn.items()}
     items = result.study.items
     maps = {row.label: tiles(items, row.fairness) for row in result.rows if row.fairness}

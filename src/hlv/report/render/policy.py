@@ -25,34 +25,48 @@ _MEANINGS = {
     "deferred": "Deferred is a share of all items",
     "error": "error, of the decided items",
 }
+_AGAINST_CROWD = {
+    "missed": "missed, of those that the whole crowd would flag, by an estimate",
+    "false_flags": "false flags, of those that it would pass. “By votes” is against the votes' majority",
+}
 
 
 def costs_table(policy: Mapping[str, Any]) -> TextTable:
-    """From the policy as it is in its file."""
-
-    def cell(rate: Mapping[str, Any]) -> Cell:
-        if not rate["of"]:
-            return Cell(MISSING)
-        return Cell(percent(rate["share"]), f"{rate['low'] * 100:.0f}–{rate['high'] * 100:.0f}")
-
-    def row(name: Cell, rates: Mapping[str, Any]) -> list[Cell]:
-        return [name, Cell(f"{rates[measures[0]]['of']:,}"), *(cell(rates[key]) for key in measures)]
-
+    """From the policy as it is in its file. One from an earlier release has no `against_crowd`."""
     measures = [key for key in _MEANINGS if key in policy["costs"]]
-    rows = [row(Cell("All items", tone="strong"), policy["costs"])]
-    small = []
+    crowd = policy.get("against_crowd") or {"costs": {}, "groups": {}}
+
+    def row(name: Cell, counted: Mapping[str, Any], estimated: Mapping[str, Any]) -> list[Cell]:
+        cells = [name, Cell(f"{counted[measures[0]]['of']:,}")]
+        for key in measures:
+            cells.append(_share(estimated.get(key, counted[key])))
+            if key in estimated:
+                cells.append(Cell(f"{counted[key]['count']:,}", f"of {counted[key]['of']:,}", "quiet"))
+        return cells
+
+    rows, small = [row(Cell("All items", tone="strong"), policy["costs"], crowd["costs"])], []
     for name, rates in policy["groups"].items():
+        estimated = crowd["groups"].get(name, {})
         if name in policy["broken_in"]:
-            rows += [row(Cell(name, "promise fails", "worse"), rates)]
+            rows.append(row(Cell(name, "promise fails", "worse"), rates, estimated))
         elif rates[measures[0]]["of"] >= _SHOWN_FROM:
-            rows += [row(Cell(name), rates)]
+            rows.append(row(Cell(name), rates, estimated))
         else:
-            small += [name]
-    header = ["Group", "Items", *(heading(key.replace("_", " ")) for key in measures)]
-    caption = "; ".join(_MEANINGS[key] for key in measures) + ". With 95% intervals."
+            small.append(name)
+    header = ["Group", "Items"]
+    for key in measures:
+        header += [heading(key.replace("_", " ")), *(["By votes"] if key in crowd["costs"] else [])]
+    meanings = _MEANINGS | (_AGAINST_CROWD if crowd["costs"] else {})
+    caption = "; ".join(meanings[key] for key in measures) + ". With 95% intervals."
     if small:
         caption += f" Groups of under {_SHOWN_FROM} items are in the policy's file only: {quoted(small)}."
     return TextTable(header, rows, caption)
+
+
+def _share(rate: Mapping[str, Any]) -> Cell:
+    if not rate["of"]:
+        return Cell(MISSING)
+    return Cell(percent(rate["share"]), f"{rate['low'] * 100:.0f}–{rate['high'] * 100:.0f}")
 
 
 def show(policy: Mapping[str, Any]) -> None:
@@ -86,7 +100,7 @@ def draw_trade_off(
     title = f"Flagging {flagged(rule)}" if rule.flag else "Deciding the class"
     x, y, low, high = np.array([point(rates) for rates in curve]).T
     with style():
-        figure, axes = panel(f"{title}: what each threshold gives" + " (synthetic)" * synthetic, 3.5)
+        figure, axes = panel(f"{title}: what each threshold gives{' (synthetic)' if synthetic else ''}", 3.5)
         axes.plot(x, y, color=BLUE, label="Thresholds, with 95% intervals")
         axes.fill_between(x, low, high, color=BLUE, alpha=0.15, linewidth=0)
         axes.axhline(rule.promise.value, color=GREY, linestyle="--", label=heading(promised(rule.promise)))

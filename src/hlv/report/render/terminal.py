@@ -10,13 +10,13 @@ from hlv.report.render.table import printable
 from hlv.report.render.tables import ranking
 from hlv.report.section import Section
 
-_LIMITS = 4
+_LIMITS = 3
 
 
 def say(text: str, style: str = "", indent: int = 0) -> None:
     """Print a wrapped paragraph."""
     margin = " " * indent
-    hanging = margin + "  " * text.startswith("- ")
+    hanging = margin + ("  " if text.startswith("- ") else "")
     lines = textwrap.wrap(
         printable(text), min(results.width, 110), initial_indent=margin, subsequent_indent=hanging
     )
@@ -29,12 +29,17 @@ def show_command(line: str) -> None:
 
 
 def show_section(section: Section) -> None:
-    if section.sentences:
-        say(section.title, "bold")
-        for sentence in section.sentences:
-            say(sentence, indent=2)
-        for command in section.commands:
-            show_command(command)
+    if section.appendix or not (section.sentences or section.overview):
+        return
+    say(section.title, "bold")
+    for sentence in section.sentences:
+        say(sentence, indent=2)
+    if section.overview:
+        results.print()
+        results.print(section.overview.terminal())
+    for command in section.commands:
+        show_command(command)
+    results.print()
 
 
 def show(result: Results, summary: Summary) -> None:
@@ -65,6 +70,6 @@ def show(result: Results, summary: Summary) -> None:
             show_command(step.command)
     if particular := summary.limits[:-1]:
         say("Bear in mind", "bold")
-        more = ["The page has more such points."] * (len(particular) > _LIMITS)
+        more = ["The page has more such points."] if len(particular) > _LIMITS else []
         say(" ".join(particular[:_LIMITS] + more), "dim", 2)
     results.print()
