@@ -1,30 +1,34 @@
-"""A linear model on TF-IDF features. With no vocabulary it is a constant."""
+"""A linear model on TF-IDF features. With no vocabulary it is a constant.
+
+SciPy and scikit-learn are slow to import, so only the functions that fit do that.
+"""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from safetensors.numpy import load, save
-from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
 
 from hlv.core.files import replacing, write_json
 from hlv.core.labels import LabelSpace
 from hlv.core.votes import Texts
 from hlv.models.base import Model, Saved
+from hlv.models.terms import LONGEST_RUN, SHORTEST_RUN, Terms
 
 
 def joined(texts: Texts) -> list[str]:
     return [" ".join(row) for row in texts.rows()]
 
 
-def tf_idf(characters: bool, vocabulary: list[str] | None = None) -> Any:
-    """Of words, or of runs of 2 to 5 characters within words."""
+def tf_idf(characters: bool) -> Any:
+    """An unfitted vectoriser of words, or of runs of characters within words."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    options = {"analyzer": "char_wb", "ngram_range": (2, 5), "sublinear_tf": True} if characters else {}
-    return TfidfVectorizer(vocabulary=vocabulary, **options)
+    if characters:
+        return TfidfVectorizer(analyzer="char_wb", ngram_range=(SHORTEST_RUN, LONGEST_RUN), sublinear_tf=True)
+    return TfidfVectorizer()
 
 
 def regress(features: Any, distribution: np.ndarray, c: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
@@ -32,6 +36,9 @@ def regress(features: Any, distribution: np.ndarray, c: float = 1.0) -> tuple[np
 
     scikit-learn's takes hard labels only, and so would need a copy of the features for each outcome.
     """
+    from scipy.optimize import minimize
+    from scipy.special import log_softmax
+
     items, outcomes = distribution.shape
     shares = distribution + 0.5 / items  # half a vote each, so that no outcome is impossible
     fixed = (int(outcomes == 2), 0)  # with two outcomes, the first's logit is 0
@@ -71,14 +78,17 @@ class LinearModel(Model):
         with np.errstate(divide="ignore"):
             return cls(labels, [], np.zeros(0), np.zeros((0, *labels.shape)), np.log(distribution))
 
+    @cached_property
+    def _terms(self) -> Terms:
+        return Terms(self.vocabulary, self.idf, self.characters)
+
     def predict(self, texts: Texts) -> np.ndarray:
         logits = np.broadcast_to(self.bias, (len(texts), *self.bias.shape))
         if self.vocabulary:
-            vectoriser = tf_idf(self.characters, self.vocabulary)
-            vectoriser.idf_ = self.idf
-            scores = vectoriser.transform(joined(texts)) @ self.weight.reshape(len(self.idf), -1)
+            scores = self._terms.scores(joined(texts), self.weight.reshape(len(self.idf), -1))
             logits = logits + scores.reshape(logits.shape)
-        return self.labels.by_class(softmax(logits, axis=-1))
+        odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+        return self.labels.by_class(odds / odds.sum(axis=-1, keepdims=True))
 
     def save(self, folder: Path) -> dict[str, Any]:
         arrays = {name: np.ascontiguousarray(getattr(self, name)) for name in ("idf", "weight", "bias")}

@@ -1,0 +1,129 @@
+"""The stack: a ridge regression of the votes on each of several views of an item, and learned weights.
+
+A view is one vector for each item: from a layer of a frozen encoder, its character n-grams, or a machine
+annotator's answer. Each head is weighed by its predictions for items that it never saw.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from hlv.core.errors import InputError
+from hlv.core.labels import LabelSpace
+from hlv.core.splits import units_of
+from hlv.core.votes import Corpus, Texts
+from hlv.methods.baseline import Baseline
+from hlv.methods.linear_cost import MOST_FEATURES, MOST_WEIGHTS, stack_cost
+from hlv.methods.stack import views
+from hlv.methods.stack.encoders import DEFAULT_MODEL, fetch, hub_name, suited_to
+from hlv.methods.stack.fitting import fit_stack
+from hlv.methods.stack.ridge import Rows
+from hlv.models.stack import StackModel
+from hlv.models.stack_scores import ENCODER
+from hlv.runs.kinds import Kind
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stack(Baseline):
+    kind = Kind("weighs several linear models of frozen encoders' vectors and of runs of characters")
+    weighs_items = True
+    reads_text = False  # machines' answers are enough
+
+    encoders: list[str] | None
+    model: str | None  # the encoder that `model` names, which counts only where `encoders` is None
+    max_tokens: Annotated[int, Field(ge=8)]
+    long: Literal["head", "tail", "ends", "windows"]
+    ngrams: bool
+    machines: bool
+    revisions: list[str] | None = None  # of the encoders that are folders; `identify` writes them
+
+    def encoder_names(self, corpus: Corpus) -> list[str]:
+        """Hub names or folders."""
+        if not corpus.has_texts:
+            return []
+        chosen = self.encoders
+        if chosen is None:
+            is_default = self.model in (None, hub_name(DEFAULT_MODEL))
+            chosen = list(suited_to(corpus).usual) if is_default else [str(self.model)]
+        return list(dict.fromkeys(map(hub_name, chosen)))
+
+    def check(self, corpus: Corpus) -> None:
+        names = self.encoder_names(corpus)
+        if not (names or (self.ngrams and corpus.has_texts) or (self.machines and corpus.machines)):
+            raise InputError(
+                f"method={self.name} has nothing to learn from in {corpus.name!r}. It needs texts "
+                "(data.text) with method.encoders or method.ngrams=true, or machines (data.machines)."
+            )
+        if units_of(corpus.train).max() == 0:
+            raise InputError(
+                f"method={self.name} tests each head on training items that it never saw, and those of "
+                f"{corpus.name!r} are all one text or one cluster. Add items, or use method=ngrams."
+            )
+        for name in names:
+            fetch(name)
+
+    def cost(self, corpus: Corpus) -> tuple[float, float]:
+        return stack_cost(corpus, len(self.encoder_names(corpus)))
+
+    def identify(self, config: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
+        """With its encoders named in full. Nothing in it is random, so all seeds are one run."""
+        names = self.encoder_names(corpus)
+        method = config["method"] | {"encoders": names, "model": None}
+        method.pop("revisions", None)
+        if folders := [name for name in names if Path(name).expanduser().is_dir()]:
+            from hlv.models.pretrained import Pretrained
+
+            method["revisions"] = [Pretrained.find(name).revision for name in folders]
+        return config | {"method": method, "seed": 0}
+
+    def fit(self, corpus: Corpus, seed: int) -> StackModel:
+        train = corpus.train
+        weight = np.ones(len(train)) if train.weight is None else train.weight
+        rows = Rows(weight, units_of(train), judged=np.ones(len(train), bool))
+        return self.fit_to(corpus, train.texts, train.distribution, rows)
+
+    def fit_to(self, corpus: Corpus, texts: Texts, distribution: np.ndarray, rows: Rows) -> StackModel:
+        """Fit to any items of the corpus's kind. `distribution` is [N, V, C]."""
+        viewers = {}
+        for number, name in enumerate(self.encoder_names(corpus)):
+            from hlv.models.views import Viewer
+
+            viewers[f"{ENCODER}-{number}"] = Viewer.named(name, self.max_tokens, self.long)
+        offered = chain(
+            views.encoder_views(texts, viewers),
+            views.surface_views(texts, _most_terms(corpus.labels))
+            if self.ngrams and corpus.has_texts
+            else (),
+            views.machine_views(texts) if self.machines else (),
+        )
+        heads, shares = fit_stack(corpus.labels, offered, distribution, rows)
+
+        model = StackModel(heads, {key: viewer for key, viewer in viewers.items() if heads.parts_of(key)})
+        facts: dict[str, Any] = {"made_of": _in_words(shares), "shares": shares, "views": list(heads.weights)}
+        if model.viewers:
+            cut = [viewer.cut(texts, heads.parts_of(key)) for key, viewer in model.viewers.items()]
+            facts["cut_texts"] = int(np.any(cut, axis=0).sum())
+            facts["cut_at"] = min(viewer.limit for viewer in model.viewers.values())
+        return replace(model, facts=facts)
+
+
+def _most_terms(labels: LabelSpace) -> int:
+    return min(MOST_FEATURES, MOST_WEIGHTS // len(labels.classes))
+
+
+def _in_words(shares: Mapping[str, float]) -> str:
+    """Such as "e5-small-v2 (70%) and character n-grams (30%); all-MiniLM-L6-v2 earned no weight"."""
+
+    def listed(names: list[str]) -> str:
+        return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+    short = {source: source if source.startswith("the ") else Path(source).name for source in shares}
+    used = [f"{short[source]} ({share:.0%})" for source, share in shares.items() if share]
+    unused = [short[source] for source, share in shares.items() if not share]
+    made_of = listed(used) if used else "only the training average"
+    return f"{made_of}; {listed(unused)} earned no weight" if unused else made_of

@@ -1,0 +1,53 @@
+"""Which encoders suit a data set, and fetching them. No torch loads for one that is already here."""
+
+from dataclasses import dataclass
+
+from hlv.core.errors import InputError
+from hlv.core.votes import Corpus, Texts
+from hlv.models.hub import is_downloaded
+from hlv.models.language import language_of
+from hlv.models.presets import frozen_spec
+
+DEFAULT_MODEL = "minilm"
+
+
+@dataclass(frozen=True)
+class Suited:
+    """Presets of `conf/model`."""
+
+    usual: tuple[str, ...]  # the first also suits the methods that train a head on one encoder
+    larger: tuple[str, ...]  # for more time, the likeliest to help first
+
+
+def suited_to(corpus: Corpus) -> Suited:
+    if not language_of(corpus).english:
+        return Suited(("multilingual_minilm",), ("multilingual",))
+    if corpus.field_count == 2:
+        return Suited((DEFAULT_MODEL, "e5_small", "nli"), ("mpnet_base", "toxic_bert"))
+    return Suited((DEFAULT_MODEL, "e5_small"), ("toxic_bert", "mpnet_base"))
+
+
+def hub_name(encoder: str) -> str:
+    """Of a preset. A hub name or a folder stays as it is."""
+    return frozen_spec(encoder).name
+
+
+def reads_each_field(name: str) -> bool:
+    """A cross-encoder learned to compare texts, so it is given only all the fields together."""
+    return not name.startswith("cross-encoder/")
+
+
+def fetch(name: str) -> None:
+    """Download the encoder with this hub name, unless it is here. Raise InputError if that fails."""
+    if is_downloaded(name):
+        return
+    from hlv.models.views import Viewer
+
+    try:
+        viewer = Viewer.named(name)
+        Viewer(viewer.spec, viewer.pretrained, viewer.hardware, caches=False).views(Texts(["a text"]))
+    except InputError as error:
+        raise InputError(
+            f"{str(error).splitlines()[0]}\nCheck the name and the network. Or name the stack's encoders "
+            "yourself, as presets or folders: 'method.encoders=[minilm]', or 'method.encoders=[]' for none."
+        ) from error
