@@ -1,11 +1,14 @@
+# With `published`, a sentence-transformers model given as model.name brings its own value for the setting.
 _target_: hlv.models.spec.ModelSpec
 name: ??? # any name on the Hugging Face hub, or a folder
 freeze: false # true encodes each text once and trains only the head
-pooling: first # the text's vector: first or last token, or mean; views (if frozen) joins several, of each field too
-max_tokens: ${oc.select:data.suggested.max_tokens,128} # longer texts are cut, and counted
-long: head # what a longer text keeps: head, tail, ends (half of each) or windows (the mean of up to 32)
-prompt: '' # goes before every text
-own_layers: false # true applies a sentence-transformers model's layers after the pooling
+# The text's vector: first or last token, or mean. With freeze, views joins several, of each field too.
+pooling: ${published:pooling,first,${.name}}
+# Longer texts are cut, and counted.
+max_tokens: ${oc.select:data.suggested.max_tokens,${published:max_tokens,128,${.name}}}
+long: head # what a longer text keeps: head, tail, ends (half from each) or windows (the mean of up to 32)
+prompt: ${published:prompt,'',${.name}} # goes before every text
+own_layers: ${published:own_layers,false,${.name}} # true applies the model's own layers after the pooling
 normalise: null # arabert cleans Arabic text as AraBERT expects
 lora: null # see olmo.yaml
 base_dtype: float32 # of weights that do not train: float32 or bfloat16

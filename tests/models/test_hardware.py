@@ -19,6 +19,7 @@ from hlv.models import resource_checks
 from hlv.models.hardware import Hardware, host_memory
 from hlv.models.out_of_memory import memory_advice
 from hlv.models.pretrained import Pretrained
+from hlv.training.trainer import find_hardware
 
 TOO_OLD = (
     "The NVIDIA driver on your system is too old (found version {}). Please update your GPU driver by "
@@ -167,3 +168,12 @@ def test_a_machine_too_small_to_train_a_model_still_predicts_with_it(project, mo
     assert len(hlv.predict(run.folder, ["my rent"])) == 1
     with pytest.raises(InputError, match="will not fit"):
         project.job("seed=1").run()
+
+
+def test_a_mac_uses_its_cpu_unless_asked(monkeypatch):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device("mps"))
+    chosen = {asked: Hardware.detect(asked).device.type for asked in ("auto", "mps", "gpu")}
+    assert chosen == {"auto": "cpu", "mps": "mps", "gpu": "mps"}
+    assert Hardware.for_predicting({"accelerator": "auto"}).device.type == "cpu"
+    assert find_hardware({"accelerator": "auto", "devices": 1})[0].device.type == "cpu"

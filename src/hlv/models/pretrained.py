@@ -1,6 +1,5 @@
 """Finding and loading a pretrained transformer, with LoRA if asked. Code from the hub is never run."""
 
-import logging
 import threading
 import zlib
 from collections.abc import Iterator
@@ -22,6 +21,7 @@ from torch import nn
 from hlv.core.console import warn
 from hlv.core.errors import InputError
 from hlv.core.hashing import digest
+from hlv.core.process import only_errors_logged
 from hlv.models import adapting, hub, resource_checks
 from hlv.models.hardware import Hardware
 from hlv.models.out_of_memory import memory_advice
@@ -196,17 +196,13 @@ def fetching(name: str) -> Iterator[None]:
 def quiet_libraries() -> Iterator[None]:
     """Only errors are logged, and only downloads show a bar. The caller's own choices come back after."""
     # bitsandbytes asks for a kernel from the hub.
-    loggers = [logging.getLogger(name) for name in ("transformers", "huggingface_hub", "bitsandbytes")]
-    with _one_at_a_time:
-        levels = [logger.level for logger in loggers]
-        for logger in loggers:
-            logger.setLevel(logging.ERROR)
-        hook = transformers.logging.set_tqdm_hook(
-            lambda bar, args, options: bar(*args, **options | {"disable": True})
-        )
+    with _one_at_a_time, only_errors_logged("transformers", "huggingface_hub", "bitsandbytes"):
+        callers_hook = transformers.logging.set_tqdm_hook(_hidden_bar)
         try:
             yield
         finally:
-            transformers.logging.set_tqdm_hook(hook)
-            for logger, level in zip(loggers, levels, strict=True):
-                logger.setLevel(level)
+            transformers.logging.set_tqdm_hook(callers_hook)
+
+
+def _hidden_bar(make_bar: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    return make_bar(*arguments, **options | {"disable": True})

@@ -1,5 +1,6 @@
 """A decoder with any PEFT adapter, in torch, and then its head and calibration in ONNX."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,8 @@ class Member:
         self.head = onnxruntime.InferenceSession(folder / "head.onnx", providers=["CPUExecutionProvider"])
         base = settings["base"] or {"name": folder / "base", "revision": None}
         transformers.logging.disable_progress_bar()
-        model = transformers.AutoModel.from_pretrained(
+        load = partial(
+            transformers.AutoModel.from_pretrained,
             base["name"],
             revision=base["revision"],
             dtype=settings["dtype"],
@@ -33,6 +35,10 @@ class Member:
             **{"trust_remote_code": False, "use_kernels": False},
             **{"attn_implementation": None, "experts_implementation": None},
         )
+        try:  # a model in the cache must not wait for a hub that may be out of reach
+            model = load(local_files_only=True)
+        except OSError:
+            model = load()
         if settings["adapter"]:
             import peft
 
