@@ -1,6 +1,7 @@
 """Do machines help a model? One that needs them at prediction time meets the best that does not."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from hlv.analysis.choice import choose
 from hlv.analysis.results import Results, Row
@@ -44,15 +45,23 @@ def with_against_without(result: Results) -> Difference | None:
 
 
 def taught_against_untaught(result: Results) -> Difference | None:
-    """The best variant that learned from machines' labels against the same method on the votes alone."""
+    """The best variant that learned from machines' labels against the same recipe on the votes alone."""
     taught = [row for row in result.rows if row.variant.runs[0].run.record.get("taught_by")]
     if not taught:
         return None
     pupil = _best(result, taught)
-    method = pupil.variant.runs[0].run.record["taught_method"]
-    alike = [row for row in result.rows if row.variant.method == method and not needed_machines(row)]
-    alike = [row for row in alike if row.variant.model == pupil.variant.model]
+    alike = [
+        row
+        for row in result.rows
+        if row not in taught and not needed_machines(row) and _recipe(row) == _recipe(pupil)
+    ]
     return difference(result, pupil, _best(result, alike)) if alike else None
+
+
+def _recipe(row: Row) -> dict[str, Any]:
+    """A variant's settings, apart from those that say whether it uses machines."""
+    ignored = ("method.name", "method.machines")
+    return {key: value for key, value in row.variant.settings.items() if key not in ignored}
 
 
 def _best(result: Results, rows: list[Row]) -> Row:
