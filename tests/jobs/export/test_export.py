@@ -277,6 +277,19 @@ def test_the_first_releases_runs_export(tmp_path, name):
     assert "probabilities to within" in (export / "README.md").read_text()
 
 
+@pytest.mark.parametrize("learnable", [True, False])
+def test_a_model_that_is_not_ready_is_exported_with_a_warning_that_its_card_repeats(
+    project, capsys, learnable
+):
+    votes = tiny.votes_frame(240)
+    project.write(votes if learnable else votes.assign(text="item " + votes["id"]))
+    run = train(project, "method=ngrams", "folds=3")
+    assert hlv.compare(run)["studies"][0]["summary"]["ready"] is learnable
+    capsys.readouterr()
+    card = (hlv.export(run, project.folder / "export") / "README.md").read_text()
+    assert ("not advise shipping" in capsys.readouterr().err) == ("not advise shipping" in card) != learnable
+
+
 def test_an_export_that_differs_from_its_run_is_not_written(project, monkeypatch):
     run = train(project, "method=ngrams")
     savez = np.savez

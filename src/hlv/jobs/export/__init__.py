@@ -43,6 +43,7 @@ def export(
     predictor = _in_float32(run)
     flag = chosen and chosen.document["flag"]  # so that the card's findings are about the same decision
     [findings], _ = examine([run.folder], fairness={"flag": flag} if flag else None)
+    summary = summarise(findings)
 
     with new_folder(out, "export") as draft:
         settings = write_contents(predictor, needs_of(run, predictor), chosen, draft)
@@ -57,9 +58,11 @@ def export(
         checks = [prose.checked(checking.difference(output, expected, chosen), len(texts), int8)]
         if int8:
             checks += prose.shrunk(shrink(draft, settings, run, texts))
-        card = model_card(run, settings, parts, summarise(findings), findings.study.items, checks)
+        card = model_card(run, settings, parts, summary, findings.study.items, checks)
         write_text(draft / "README.md", card)
 
+    if warning := prose.export_warning(summary):
+        warn(warning)
     if any(part.get("terms") for part in parts):
         warn(prose.training_words(parts))
     for sentence in prose.bases(settings["members"]):

@@ -19,7 +19,7 @@ from hlv.scores.summary import MEANINGS
 _SCORES = (
     "brier",
     "avoidable_error",
-    "annotators_worth",
+    "ranked_probability",
     "cross_entropy",
     "micro_f1",
     "macro_f1",
@@ -54,10 +54,15 @@ def model_card(
     """`settings` is the export's model.json."""
     members, policy = settings["members"], settings["policy"]
     sections = {
+        "Verdict": [_paragraph(prose.verdict(summary))],
         "Use": [_use(settings), _paragraph(prose.bases(members))],
         "Data": [_paragraph(prose.data(run))],
         "Scores": [_scores(run).markdown()],
-        "Findings": [_list(summary.warnings), _paragraph(summary.quality), _list(summary.fairness)],
+        "Findings": [
+            _list(summary.warnings),
+            _paragraph([*summary.quality, summary.worth]),
+            _list(summary.fairness),
+        ],
         "Whose views it follows": [_paragraph(prose.whose_views(run, items))],
         "Policy": policy
         and [_paragraph(policy["summary"]), costs_table(policy).markdown(), _paragraph(policy["covers"])],
