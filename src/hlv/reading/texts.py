@@ -73,7 +73,7 @@ def read_items(
     else:
         columns = _usual_columns(table, needs) or _guessed_columns(table, needs, id_column, source)
         if columns:
-            note(f"{table.name}: the text is {' and '.join(columns)}; the id is {id_column or 'its hash'}.")
+            note(f"{table.name}: the text is {listing(columns)}; the id is {id_column or 'its hash'}.")
 
     fields = [read_text(table, column).tolist() for column in columns] or [[""] * len(table)]
     texts = Texts(*fields, machines=_machines_answers(table, needs))
@@ -98,7 +98,7 @@ def _with_blank_rows(table: CellTable, has_typed_rows: bool) -> CellTable:
     has_one_column, last = len(table.columns) == 1, table.frame.index[-1]
     kept, left_out = [], 0
     for number, cells in table.blank_rows.items():
-        is_inner_row = number < last and (cells > 0 or has_one_column)
+        is_inner_row = number < last and (cells > 1 or has_one_column)
         if is_inner_row or has_typed_rows or (has_one_column and cells == 1):
             kept.append(number)
         elif cells or number < last:  # a file may end with empty lines
@@ -151,6 +151,11 @@ def _guessed_columns(table: CellTable, needs: Needs, id_column: str | None, sour
         raise InputError(  # the first text would be lost as the name of its column
             f"{table.name} may have no header. Add a first row that names the column `text`, or, "
             f"if {columns[0][:60]!r} is its name, give that to --text."
+        )
+    if needs.text_columns and not usual(columns, TEXT):
+        warn(
+            f"{table.name} lacks {listing(needs.text_columns)}, which the model was trained on. "
+            f"If {listing(columns)} is not the text, name that with --text."
         )
     return columns
 

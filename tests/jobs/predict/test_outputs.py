@@ -1,5 +1,6 @@
 """`hlv predict` and an export's predict.py destroy nothing, and give back the same rows as they got."""
 
+import json
 import resource
 import shutil
 import subprocess
@@ -90,7 +91,7 @@ ROWS = {
         ["1.0", "2.00", "007"],
         ["red", "blue", "red"],
     ),
-    "a blank row": ("id,text\n1,red\n,\n\n3,blue\n,\n\n", ["1", None, "3"], ["red", "", "blue"]),
+    "a blank row": ("id,text\n1,red\n,\n \n3,blue\n,\n\n", ["1", None, "3"], ["red", "", "blue"]),
     "one column": ('text\nred, blue\n\nblue\n""\n\n', [None] * 4, ["red, blue", "", "blue", ""]),
     "semicolons": ("\ufeffID;Text\r\n1;red, blue\r\n2;blue\r\n", ["1", "2"], ["red, blue", "blue"]),
     "training's name": ("source,Wording,title\nweb,red,blue\n", [None], ["red"]),
@@ -134,3 +135,11 @@ def test_on_a_full_disk_predict_py_leaves_the_earlier_predictions(trained, tmp_p
 def test_one_text_in_place_of_a_list_is_explained(trained, text):
     with pytest.raises(hlv.InputError, match="put it in a list"):
         hlv.predict(trained[1], text)
+
+
+def test_a_linear_model_predicts_without_the_slow_libraries(trained, tmp_path):
+    (tmp_path / "in.txt").write_text("red\n")
+    words = ["predict", str(trained[1]), str(tmp_path / "in.txt")]
+    program = f"import sys, json, hlv.cli; hlv.cli.main({words}); print(json.dumps(list(sys.modules)))"
+    _, row, modules = subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()
+    assert ",red," in row and not {"torch", "scipy", "sklearn", "hydra"} & set(json.loads(modules))

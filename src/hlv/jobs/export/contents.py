@@ -9,7 +9,7 @@ from typing import Any
 from hlv.analysis.policies.stored import Policy
 from hlv.core import destinations
 from hlv.core.files import write_json, write_text
-from hlv.models import arabic, truncation
+from hlv.models import arabic, stack_scores, terms, truncation
 from hlv.models.average import Average
 from hlv.models.predictor import Predictor
 from hlv.reading.cells import as_text, tidy
@@ -18,7 +18,8 @@ from hlv.reading.texts import Needs
 Settings = dict[str, Any]  # what the export's `model.json` holds, or one member's part of it
 
 _TEMPLATE = Path(__file__).parent / "template"
-_SHARED_WITH_HLV = (arabic, destinations, truncation)  # modules that the runtime uses as hlv itself does
+# Modules that the runtime uses just as hlv itself does. They import nothing from hlv.
+_SHARED_WITH_HLV = (arabic, destinations, stack_scores, terms, truncation)
 
 
 def write_contents(predictor: Predictor, needs: Needs, policy: Policy | None, folder: Path) -> Settings:

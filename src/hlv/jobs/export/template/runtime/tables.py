@@ -76,7 +76,7 @@ def _without_empty_lines(rows: list[list[str]], has_one_column: bool) -> list[li
     Separators below the last filled row are a spreadsheet's litter.
     """
     last = max(place for place, row in enumerate(rows) if not _is_blank(row))
-    kept = [row for row in rows[: last + 1] if row or has_one_column]
+    kept = [row for row in rows[: last + 1] if len(row) > 1 or has_one_column]
     below = [row for row in rows[last + 1 :] if row]
     kept += [row for row in below if len(row) == 1 and has_one_column]
     if left_out := last + 1 + len(below) - len(kept):
@@ -97,9 +97,12 @@ def choose_columns(
     columns = find(header, text) if text else _usual_texts(header, others, settings)
     if fields and len(columns) != fields:
         trained_on = ", ".join(settings["text_columns"] or field_columns(fields))
-        raise Mistake(f"the model was trained on {trained_on}. Name {fields} of {header} with --text")
+        raise Mistake(
+            f"the model was trained on {trained_on}, and the file's first row, which must name its columns, "
+            f"is {header}. Name {fields} of them with --text"
+        )
     if columns:
-        say(f"The text is {' and '.join(columns)}; the id is {ids[0] if ids else 'its hash'}.")
+        say(f"The text is {', '.join(columns)}; the id is {ids[0] if ids else 'its hash'}.")
     return (ids[0] if ids else None), columns
 
 
@@ -111,7 +114,10 @@ def _usual_texts(header: list[str], others: list[str], settings: Mapping[str, An
     if fields == 1 and len(found := _matching(others, _TEXT)) == 1:
         return found
     # A lone column with an unusual name may be a text that has no header above it.
-    return others if len(header) > 1 and fields in (1, 2) else []
+    if len(header) == 1 or fields not in (1, 2) or len(others) != fields:
+        return []
+    say(f"Warning: if {', '.join(others)} is not the text, name that with --text.")
+    return others
 
 
 def find(header: list[str], names: Sequence[str]) -> list[str]:
