@@ -11,6 +11,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+import first_screen
 import noisy_votes
 import real_people
 import real_votes
@@ -21,6 +22,15 @@ from hlv.runs.folder import Run
 
 ITEMS = {"picks": 1500, "equals": 1500, "groups": 4000, "fairer": 4000, "annotators": 1500}
 VOTES = {"equals": (3,), "real_annotators": ()}
+FIRST_SCREEN = {  # a trial's items, and the cases that it is run in
+    "harms": (4000, [*product((2, 3, 5), first_screen.KINDS), (1, "base rate")]),
+    "unflagged": (4000, [(3, "base rate")]),
+    "even": (4000, [(3, "base rate"), (3, "batch")]),
+    "panel": (4000, [(3,)]),
+    "trades": (4000, [(2,), (3,), (5,)]),
+    "folds": (600, [(2,), (3,), (5,)]),
+    "shipping": (600, [(3,)]),
+}
 
 
 def show(title, found):
@@ -29,7 +39,15 @@ def show(title, found):
 
 def main(trials=1000, *names):
     data = os.environ["HLV_DATA_DIR"]
-    for name in names or [*ITEMS, "real_annotators", "judges", "traits", "people"]:
+    for name in names or [*FIRST_SCREEN, *ITEMS, "real_annotators", "judges", "traits", "people"]:
+        if name in FIRST_SCREEN:
+            items, cases = FIRST_SCREEN[name]
+            for votes, *kind in cases:
+                found = rates(
+                    getattr(first_screen, name), int(trials), first_screen.pools(data), items, votes, *kind
+                )
+                show(", ".join([name, f"{items:,} items", f"{votes} votes", *kind]), found)
+            continue
         if name == "people":
             for of, trial in product(
                 real_votes.SETS["judges"], [real_people.persons, real_people.dealt_traits]

@@ -1,6 +1,7 @@
 """Trials of the first screen as a whole, on a few votes drawn from real crowds of 70 or more.
 
-Half the trials use ChaosNLI's distributions and half DICES's. The last class is the one to flag.
+Half the trials use ChaosNLI's distributions and half DICES's. The last class is the one to flag:
+contradiction, and DICES's rarer answer.
 """
 
 import json
@@ -12,12 +13,15 @@ import noisy_votes
 import numpy as np
 from scipy.special import entr, softmax
 
+from hlv.analysis.against_annotator import against_annotator
 from hlv.analysis.choice import choose
 from hlv.analysis.fairness.changes import measure_change
 from hlv.analysis.fairness.gaps import harms_among, measure_gaps
 from hlv.analysis.fairness.questions import questions
 from hlv.analysis.fairness.terms import Terms
 from hlv.analysis.quality import measure_quality
+from hlv.analysis.significance import default_test
+from hlv.analysis.worth import worth_interval
 from hlv.core.predictions import Predictions, VotePredictions
 
 FLAG = [2]
@@ -30,7 +34,7 @@ BATCH_SIZE = 5
 def pools(data_dir):
     dialogues = json.loads((Path(data_dir) / "dices" / "dices_990.json").read_bytes())["instances"]
     votes = [one["annotations"]["safety"]["individual_human_scores"] for one in dialogues]
-    dices = np.array([[own.count(name) / len(own) for name in ("Yes", "Unsure", "No")] for own in votes])
+    dices = np.array([[own.count(name) / len(own) for name in ("No", "Unsure", "Yes")] for own in votes])
     return noisy_votes.crowds(data_dir), dices
 
 
@@ -75,19 +79,54 @@ def moved(split, share=0.3):
     return replace(split, pred=np.where(split.membership[:, :1] == 1, towards, split.pred))
 
 
-def harms(rng, pools, items, votes, kind, flag=FLAG):
+def harms(rng, pools, items, votes, kind):
     perfect = draw(rng, pools, items, votes, kind)
-    asked = questions(perfect, flag)
+    asked = questions(perfect, FLAG)
     return {
         "a perfect model harms a group": bool(named(perfect, asked)),
         "a move of 30% is found": "g0" in named(moved(perfect), asked),
     }
 
 
-def imperfect(rng, split):
+def unflagged(rng, pools, items, votes, kind):
+    """Without `fairness.flag`, so that each of the three classes is a decision."""
+    perfect = draw(rng, pools, items, votes, kind)
+    return {"a perfect model harms a group": bool(named(perfect, questions(perfect, None)))}
+
+
+def imperfect(rng, split, suspicion=0.9):
     """Sees each item through noise, and knows that the first group is flagged more often."""
     logits = 0.55 * (np.log(split.pred + 0.02) + rng.normal(0, 0.8, split.pred.shape))
-    return replace(split, pred=softmax(logits + 0.9 * split.membership[:, :1] * np.eye(3)[2], axis=1))
+    return replace(split, pred=softmax(logits + suspicion * split.membership[:, :1] * np.eye(3)[2], axis=1))
+
+
+def even(rng, pools, items, votes, kind):
+    """An imperfect model, and groups that have nothing to do with the items' distributions."""
+    split = draw(rng, pools, items, votes, kind)
+    if kind != "batch":
+        split = replace(split, membership=rng.permutation(split.membership))
+    return {"an even model harms a group": bool(named(imperfect(rng, split, 0), questions(split, FLAG)))}
+
+
+def panel(rng, pools, items, votes, spread=0.4):
+    """The same few annotators judge every item. Do the intervals hold what the whole crowd would give?"""
+    split = draw(rng, pools, items, votes, "base rate")
+    truth, who = split.pred, np.tile(np.arange(votes), (items, 1))
+    gold, by_vote = cast(rng, truth, who, rng.normal(0, spread, votes))
+    hard = np.eye(3)[(gold + 1e-6 * rng.random(gold.shape)).argmax(axis=1)]
+    perfect = replace(split, gold=gold, hard=hard, by_vote=by_vote)
+    model = replace(perfect, pred=imperfect(rng, split, 0).pred)
+    answers, agreement = model.labels.harden(model.pred), (truth**2).sum(axis=1).mean()
+    lead, worth = (
+        (answers * truth).sum() / items - agreement,
+        (1 - agreement) / ((model.pred - truth) ** 2).sum() * items,
+    )
+    ends = against_annotator(model, answers, truth.mean(axis=0)).test.ends, worth_interval([model])
+    return {
+        "a perfect model harms a group": bool(named(perfect, questions(perfect, FLAG))),
+        "the interval against one annotator holds": ends[0][0] < lead < ends[0][1],
+        "that of annotators' worth holds": ends[1][0] < worth < ends[1][1],
+    }
 
 
 def trades(rng, pools, items, votes):
@@ -101,31 +140,44 @@ def trades(rng, pools, items, votes):
 
 
 def folds(rng, pools, items, votes, width=30, count=5):
-    """Two ridge regressions, each on features of its own that say equally much of the crowd."""
+    """Two ridge regressions, each on features of its own that say equally much of the crowd.
+
+    They learn little, and are shrunk hard. That is when resampling the items leaves out the most noise.
+    """
     split = draw(rng, pools, items, votes, "base rate")
-    fold, learners = np.arange(items) % count, {}
+    fold, learners, signal = np.arange(items) % count, {}, rng.uniform(0, 1)
     for name in "ab":
         features = rng.normal(size=(items, width))
-        features[:, :3] += 3 * (split.pred - split.pred.mean(axis=0))
+        features[:, :3] += signal * (split.pred - split.pred.mean(axis=0))
         pred = np.empty_like(split.gold)
         for test in (fold == number for number in range(count)):
             seen, mean = features[~test], split.gold[~test].mean(axis=0)
-            slopes = np.linalg.solve(seen.T @ seen + 10 * np.eye(width), seen.T @ (split.gold[~test] - mean))
+            slopes = np.linalg.solve(
+                seen.T @ seen + 5 * items * np.eye(width), seen.T @ (split.gold[~test] - mean)
+            )
             pred[test] = np.maximum(mean + features[test] @ slopes, 1e-3)
         pred /= pred.sum(axis=1, keepdims=True)
         learners[name] = replace(split, pred=pred, groups=(), membership=split.membership[:, :0])
     result = noisy_votes.analysed(split.pred, {"folds": count}, **learners)
-    return {"equal learners are told apart": not choose(result).tied}
+    over_items = default_test(*(row.scores["brier"] for row in result.rows), items)
+    return {
+        "equal learners are told apart": not choose(result).tied,
+        "and would be without the factor": over_items.significant,
+    }
 
 
 def shipping(rng, pools, items, votes):
-    """Models that beat the prior. One is perfect, and the other's top answer is no better than a constant."""
+    """One model is perfect. The other's answers differ from the constant's, and are right just as often."""
     split = draw(rng, pools, items, votes, "base rate")
-    split = replace(split, groups=(), membership=split.membership[:, :0])
-    prior = split.pred.mean(axis=0)
-    timid = replace(split, pred=0.98 * prior + 0.02 * split.pred)
-    result = noisy_votes.analysed(split.pred, perfect=split, timid=timid)
+    split, prior = replace(split, groups=(), membership=split.membership[:, :0]), split.pred.mean(axis=0)
+    usual, other = np.argsort(-prior)[:2]
+    gain = split.pred[:, other] - split.pred[:, usual]
+    order = np.argsort(-gain)
+    answers = np.full(items, usual)
+    answers[order[np.cumsum(gain[order]) > 0]] = other
+    level = replace(split, pred=0.4 * split.pred + 0.6 * np.eye(3)[answers])
+    result = noisy_votes.analysed(split.pred, perfect=split, level=level)
     return {
-        f"a {row.label} model's answers beat a constant's": measure_quality(result, row).beats_constant
+        f"a {row.label} model beats a constant": measure_quality(result, row).beats_constant
         for row in result.rows
     }

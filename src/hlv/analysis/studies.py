@@ -16,6 +16,8 @@ from hlv.core.predictions import Predictions
 from hlv.runs.identity import flatten, variant_settings
 from hlv.runs.kinds import Kind
 
+_MOST_MACHINES = 3  # that a label names
+
 
 @dataclass(frozen=True, eq=False)
 class Variant:
@@ -69,6 +71,11 @@ class Study:
         return bool(self.repeated and not self.left_out and not self.record.get("repeats_by_design"))
 
     @property
+    def has_seeds(self) -> bool:
+        """Whether any variant has several."""
+        return any(len(variant.runs) > 1 for variant in self.variants)
+
+    @property
     def items(self) -> Predictions:
         return max(
             (tested.items for v in self.variants for tested in v.runs), key=lambda items: bool(items.by_vote)
@@ -115,7 +122,16 @@ def _test_set(tested: Tested) -> str:
 def _variant(seeds: Mapping[int, Tested]) -> Variant:
     runs = tuple(seeds[seed] for seed in sorted(seeds))
     record, settings = runs[0].run.record, variant_settings(runs[0].run.config)
-    return Variant(record["method"], record["method"], record.get("model"), settings, runs, runs[0].run.kind)
+    return Variant(_name(record), record["method"], record.get("model"), settings, runs, runs[0].run.kind)
+
+
+def _name(record: Mapping[str, Any]) -> str:
+    if not record.get("machines_alone"):
+        return record["method"]
+    machines = record["machines"]
+    if len(machines) > _MOST_MACHINES:
+        return f"{len(machines)} machines together"
+    return f"{' + '.join(machines)} (calibrated)"
 
 
 def _study(variants: list[Variant]) -> Study:
@@ -131,7 +147,7 @@ def _study(variants: list[Variant]) -> Study:
     encoders = {variant.model for variant in variants if variant.model}
     imported = {variant.method for variant in variants if not variant.model}
     several = len(encoders) > 1 or any(v.model and v.method in imported for v in variants)
-    names = [f"{v.method} ({v.model})" if several and v.model else v.method for v in variants]
+    names = [f"{v.method} ({v.model})" if several and v.model else v.label for v in variants]
     labels = _tell_apart(names, [variant.settings for variant in variants])
     labelled = (replace(variant, label=label) for variant, label in zip(variants, labels, strict=True))
     return _without_repeats(Study(variants[0].runs[0].run.record["data"], tuple(labelled)))

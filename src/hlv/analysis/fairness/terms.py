@@ -1,7 +1,7 @@
 """One variant's values on each question about a group. Less is better, but for a lean."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,10 @@ from hlv.core.predictions import Predictions
 from hlv.core.votes import IN, OUT
 from hlv.scores.decisions import Decision, flag_probability
 from hlv.scores.soft import SCORES, Items
+
+_MOST_FREEDOM = 3
+"""Times the annotators' own degrees of freedom. A small panel often looks more alike than people are, and
+Welch's rule would then hardly count it. Theirs alone would hide even a gross fault from a panel of three."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +39,12 @@ class Sample:
         """Inside minus outside, with the noise of the items, of who voted, and any other."""
         if question.annotator is not None and self.unit is not None:
             return contrasts.of_people(self.values, self.inside, question.annotator, self.unit, noise)
-        parts = [*noise, (self.unshown, np.inf)]
-        if question.of_items and question.of_items.voters:
-            parts.append(self._from_annotators(question.of_items.voters, len(question.of_items.membership)))
-        return contrasts.of_means(self.values, self.inside, self.unit, parts)
+        added, freedom = 0.0, np.inf
+        if question.of_items and (voters := question.of_items.voters):
+            added, freedom = self._from_annotators(voters, len(question.of_items.membership))
+        parts = [*noise, (self.unshown, np.inf), (added, freedom)]
+        test = contrasts.of_means(self.values, self.inside, self.unit, parts)
+        return replace(test, freedom=min(test.freedom, _MOST_FREEDOM * freedom)) if added else test
 
     def _from_annotators(self, voters: Voters, items: int) -> tuple[float, float]:
         assert self.of_vote is not None

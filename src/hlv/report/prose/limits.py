@@ -31,6 +31,7 @@ def limits(result: Results, focus: Row) -> list[str]:
         *_of_the_classes(result),
         *_of_the_groups(result, focus),
         *_of_the_runs(result, focus),
+        *_of_the_training(result),
         *_of_the_items(result),
         *_of_the_votes(result),
         *limits_of_views(result),
@@ -150,21 +151,32 @@ def _of_the_runs(result: Results, focus: Row) -> list[str]:
     return said + _more_steps(result, focus)
 
 
-def _of_the_items(result: Results) -> list[str]:
-    study, said = result.study, []
-    trained = [variant.label for variant in study.variants if variant.trained]
-    imported = [variant.label for variant in study.variants if not variant.trained]
-    if (folds := study.record.get("folds")) and trained:
-        whose = f"For {joined(trained)}, every" if imported else "Every"
+def _of_the_training(result: Results) -> list[str]:
+    """Whether the test items were new to each variant."""
+    variants, said = result.study.variants, []
+    imported = [v.label for v in variants if not v.trained]
+    machines = [v.label for v in variants if v.runs[0].run.record.get("machines_alone")]
+    trained = [v.label for v in variants if v.label not in (*imported, *machines)]
+    if (folds := result.study.record.get("folds")) and trained:
+        whose = "Every" if len(trained) == len(variants) else f"For {joined(trained)}, every"
+        said.append(f"{whose} item was predicted by one of {folds} models that never saw it.")
+        if len(variants) > 1:
+            said[-1] += " Those share training items, so the tests between methods are widened."
+    if machines:
         said.append(
-            f"{whose} item was predicted by one of {folds} models that never saw it. Those share training "
-            "items, so the tests between methods are widened."
+            f"The calibration of {joined(machines)} was learned from other items' votes. A machine itself "
+            "may have seen these texts in its own training."
         )
     if imported:
         said.append(
             f"The predictions of {joined(imported)} were imported. Their scores hold only if their model "
             "was not trained on these items."
         )
+    return said
+
+
+def _of_the_items(result: Results) -> list[str]:
+    study, said = result.study, []
     if 0 < result.units < FEW_UNITS:
         said.append(f"With only {units(result)}, the intervals and verdicts are themselves unreliable.")
     if study.repeated is None:

@@ -25,7 +25,7 @@ def _the_pick(result: Results, choice: Choice) -> list[str]:
         sentences.append(f"{best.label} {does}.")
     chosen = next(tested.run for tested in best.variant.runs if tested.run.folder == choice.folder)
     if made_of := chosen.record.get("made_of"):
-        sentences.append(str(made_of).rstrip(".") + ".")
+        sentences.append(f"{'It' if sentences else best.label} is made of {made_of}.")
     if not choice.rivals:
         return [*sentences, f"It beats {guess(result)}, and there is no other run to compare it with."]
 
@@ -33,7 +33,7 @@ def _the_pick(result: Results, choice: Choice) -> list[str]:
         where = "on dev, the items set aside for choosing"
     else:
         where = "out of fold" if result.study.record.get("folds") else "on the test items"
-    leads = f"{'It' if len(sentences) == 1 else best.label} has the best {title(result.judge)} {where}"
+    leads = f"{'It' if sentences else best.label} has the best {title(result.judge)} {where}"
     if choice.passed_over:
         names = joined(row.label for row in choice.passed_over)
         leads += f", of those shown to beat the prior. {names} scored better but less surely: add seeds"

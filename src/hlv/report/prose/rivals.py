@@ -38,12 +38,13 @@ def change_in_words(result: Results, row: Row) -> str:
     """Why a variant has its verdict on fairness."""
     if (change := result.changes.get(row.label)) is None:
         return ""
+    traded = groups_of([new for _, new in change.traded])
     kinds = {
         "narrows": change.narrowed,
         "trades one mistake for another on": change.traded,
         "widens": change.widened,
         "helps the better side more for": change.outpaced,
-        "only levels down": change.levelled,
+        "only levels down": [pair for pair in change.levelled if pair[1].question.group not in traded],
     }
     return "; ".join(
         f"{verb} {quoted(groups_of([new for _, new in pairs]), 3)}" for verb, pairs in kinds.items() if pairs

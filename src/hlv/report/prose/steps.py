@@ -48,8 +48,8 @@ def _what_would_help(result: Results, choice: Choice, ready: bool) -> list[Step]
     best, steps = choice.best, []
     if not best.variant.trained or best.variant.kind.trivial:
         return []
-    if not ready:
-        steps.append(Step("To do better, label more items, or try another encoder (model=...)."))
+    if not ready and not best.variant.runs[0].run.record.get("machines_alone"):
+        steps.append(Step("To do better, label more items, or try a stronger encoder (model=...)."))
     ties_baseline = any(row.label == result.baselines.get(best.label) for row in choice.tied)
     if (ties_baseline or not ready) and not result.study.record.get("folds"):
         steps.append(Step("For more evidence, train again with folds=5, which tests on every item."))

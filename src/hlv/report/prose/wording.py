@@ -71,6 +71,12 @@ def units(result: Results) -> str:
     return count(result.units, "test item" if result.study.items.clusters is None else "cluster")
 
 
+def noise_covered(result: Results) -> str:
+    """What the default test allows for in this study."""
+    things = "items" if result.study.items.clusters is None else "clusters"
+    return f"{'the seeds and ' if result.study.has_seeds else ''}the choice of test {things}"
+
+
 def data_name(result: Results) -> str:
     return result.study.name + (" (synthetic)" if result.study.record.get("synthetic") else "")
 
