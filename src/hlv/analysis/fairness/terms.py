@@ -40,11 +40,11 @@ class Sample:
         if question.annotator is not None and self.unit is not None:
             return contrasts.of_people(self.values, self.inside, question.annotator, self.unit, noise)
         added, freedom = 0.0, np.inf
-        if question.of_items and (voters := question.of_items.voters):
+        if question.of_items and (voters := question.of_items.voters) and voters.annotator.any():
             added, freedom = self._from_annotators(voters, len(question.of_items.membership))
         parts = [*noise, (self.unshown, np.inf), (added, freedom)]
         test = contrasts.of_means(self.values, self.inside, self.unit, parts)
-        return replace(test, freedom=min(test.freedom, _MOST_FREEDOM * freedom)) if added else test
+        return replace(test, freedom=min(test.freedom, _MOST_FREEDOM * freedom))
 
     def _from_annotators(self, voters: Voters, items: int) -> tuple[float, float]:
         assert self.of_vote is not None
