@@ -95,8 +95,7 @@ def test_a_later_report_says_the_same_of_the_machines(report, folder):
 
 def test_the_suggested_policy_decides_new_items_from_the_machines_column(report, folder, monkeypatch):
     monkeypatch.chdir(folder)
-    page = (folder / "runs/report/report.html").read_text()
-    command = page[page.index("hlv decide " + report["machines"][0]["run"]) :].partition("<")[0]
+    [command] = report["vetting"][0]["next"]
     assert main(shlex.split(command)[1:]) == 0
     new = pd.DataFrame({"id": ["a", "b", "c"], "good": ["yes", "no", "I cannot say"]})
     decided = hlv.predict(report["machines"][0]["run"], new, policy="policy.json")
@@ -148,6 +147,13 @@ def test_one_annotator_is_never_replaced_and_speaks_for_nobody_else(vet, tmp_pat
     assert (status, machine["verdict"], machine["alt_test"]) == (0, "assists", None)
     assert machine["shares"]["yes"]["speaks_for"] == "this panel"
     assert "cannot be concluded" in printed
+
+
+def test_a_machine_that_overflags_one_group_is_found_out(vet, tmp_path, machines):
+    planted = (FRAME["topic"] == "sport") & (FRAME.index % 3 == 0)
+    vet(FRAME.assign(good=FRAME["good"].mask(planted, "yes")), *LAYOUT, "data.machines=[good]")
+    assert "sport" in only_machine(tmp_path)["harmed"]
+    assert machines["good"]["harmed"] == []
 
 
 def test_votes_on_what_the_machine_flagged_give_no_share(vet, tmp_path):

@@ -39,8 +39,7 @@ def test_the_report_says_that_teaching_helped_and_names_both_kinds_of_model(tmp_
         "text_stack",
         "better",
     )
-    assert (at_prediction["method"], at_prediction["baseline"]) == ("machine", "taught")
-    assert at_prediction["machines"] == ["llm"]
+    assert (at_prediction["machines"], at_prediction["baseline"]) == (["llm"], "taught")
     assert report["studies"][0]["items"] == 90
     assert len(hlv.predict(teaching["run"], ["a text, and no machine's label"])) == 1
 

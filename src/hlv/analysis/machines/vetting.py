@@ -48,6 +48,11 @@ class Vetted:
     def run(self) -> Run:
         return self.row.variant.runs[0].run
 
+    @property
+    def harmed(self) -> list[str]:
+        """The groups, of items or of annotators, that its calibrated answers are shown to serve worse."""
+        return list(dict.fromkeys(gap.question.group for gap in self.row.harms))
+
 
 @dataclass(frozen=True, eq=False)
 class Vetting:

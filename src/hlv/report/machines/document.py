@@ -1,6 +1,6 @@
 """What `report.json` holds about machine annotators."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -8,6 +8,8 @@ from hlv.analysis.machines.comparing import Difference, needed_machines
 from hlv.analysis.machines.shares import Share
 from hlv.analysis.machines.vetting import Vetted, Vetting
 from hlv.analysis.results import Results
+from hlv.analysis.significance import TTest
+from hlv.report.section import Section
 
 _SHARE_KEYS = ("estimate", "low", "high", "naive", "speaks_for", "panel_low", "panel_high", "worth")
 
@@ -30,6 +32,7 @@ def machine_entry(machine: Vetted, vetting: Vetting) -> dict[str, Any]:
         "against_annotator": judgement.against_annotator.as_json(),
         "alt_test": judgement.alt_test and asdict(judgement.alt_test),
         "leans": {name: _test(test) for name, test in judgement.leans.items()},
+        "harmed": machine.harmed,
         "items": len(answers.ids),
         "unusable": answers.unusable.sum(),
         "blank": answers.blank.sum(),
@@ -39,7 +42,7 @@ def machine_entry(machine: Vetted, vetting: Vetting) -> dict[str, Any]:
     }
 
 
-def summary_entry(vetting: Vetting) -> dict[str, Any]:
+def summary_entry(vetting: Vetting, questions: Sequence[Section]) -> dict[str, Any]:
     """A row of `vetting`: what concerns all the machines of one study."""
     advice = vetting.advice
     return {
@@ -49,6 +52,8 @@ def summary_entry(vetting: Vetting) -> dict[str, Any]:
         "together": vetting.together and difference_entry(vetting.together, vetting.result),
         "shares_from": vetting.counter.name,
         "buy": advice and {"class": vetting.widest_class, "best": advice.best, **asdict(advice)},
+        "answers": {section.title: list(section.sentences) for section in questions},
+        "next": [command for section in questions for command in section.commands],
     }
 
 
@@ -66,7 +71,7 @@ def difference_entry(difference: Difference, result: Results) -> dict[str, Any]:
     }
 
 
-def _test(test: Any) -> dict[str, float]:
+def _test(test: TTest) -> dict[str, float]:
     low, high = test.ends
     return {"difference": test.difference, "low": low, "high": high, "p": test.p}
 

@@ -15,16 +15,18 @@ def machine_sections(studies: Sequence[tuple[Results, VetSettings]], leads: bool
     """With `leads` they are the whole first screen. Otherwise the terminal has only the verdict on each."""
     found = [result for result, _ in studies]
     vettings = [vetting for study in studies if (vetting := vet_study(*study))]
-    sections = []
+    sections, summaries = [], []
     for vetting in vettings:
+        questions = _questions(vetting)
+        summaries.append(document.summary_entry(vetting, questions))
         where = f" On {data_name(vetting.result)}" if len(found) > 1 else ""
-        for position, section in enumerate(_questions(vetting)):
+        for position, section in enumerate(questions):
             appendix = position > 0 and not leads
             sections.append(replace(section, title=section.title + where, leads=leads, appendix=appendix))
     if vettings:
         entries = [document.machine_entry(one, vetting) for vetting in vettings for one in vetting.machines]
         sections.append(Section("machines", entries, "Machines"))
-        sections.append(Section("vetting", [document.summary_entry(one) for one in vettings], "Vetting"))
+        sections.append(Section("vetting", summaries, "Vetting"))
     return sections + _help_in_training(found)
 
 

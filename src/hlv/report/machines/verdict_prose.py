@@ -7,7 +7,7 @@ from hlv.analysis.machines.vetting import Vetted, Vetting
 from hlv.analysis.results import Results
 from hlv.analysis.significance import BETTER, WORSE
 from hlv.report.prose.findings import who_is_harmed
-from hlv.report.prose.wording import count, interval, joined, number, roughly, title
+from hlv.report.prose.wording import count, interval, joined, number, quoted, roughly, title
 
 _LEANS_SHOWN = 4
 
@@ -135,7 +135,11 @@ def _unusable(vetting: Vetting) -> list[str]:
 
 def where_it_fails(vetting: Vetting) -> list[str]:
     """The best machine's leans, and the findings that any report gives about a model."""
-    return [_leans(vetting.best), *who_is_harmed(vetting.result, vetting.best.row)]
+    sentences = [_leans(vetting.best), *who_is_harmed(vetting.result, vetting.best.row)]
+    others = [f"{one.name} for {quoted(one.harmed)}" for one in vetting.machines[1:] if one.harmed]
+    if others:
+        sentences.append(f"Of the other machines, these fail for a group: {'; '.join(others)}.")
+    return sentences
 
 
 def _leans(machine: Vetted) -> str:
