@@ -156,6 +156,14 @@ def test_a_machine_that_overflags_one_group_is_found_out(vet, tmp_path, machines
     assert machines["good"]["harmed"] == []
 
 
+def test_a_machine_that_was_run_on_some_items_speaks_for_those(vet, tmp_path):
+    run_on = FRAME.index < 1000
+    vet(FRAME.assign(good=FRAME["good"].where(run_on)), LAYOUT[0], "data.machines=[good]")
+    machine = only_machine(tmp_path)
+    assert (machine["items"], machine["blank"], machine["not_random"]) == (1000, 1000, None)
+    assert machine["shares"]["yes"]["low"] < FRAME["crowd"][run_on].mean() < machine["shares"]["yes"]["high"]
+
+
 def test_votes_on_what_the_machine_flagged_give_no_share(vet, tmp_path):
     frame = FRAME.copy()
     frame.loc[(frame["good"] == "no") & (frame.index % 5 > 0), PEOPLE] = None

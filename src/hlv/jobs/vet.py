@@ -12,7 +12,6 @@ from hlv.config import settings
 from hlv.config.composer import Composer, JobSettings
 from hlv.config.data import naming_file
 from hlv.config.grid import key_of
-from hlv.config.quoting import stated
 from hlv.core.console import note, quietly, warn
 from hlv.core.errors import InputError, listing
 from hlv.core.labels import looks_like_scale
@@ -92,7 +91,7 @@ def _corpus_with_machines(job: JobSettings) -> Corpus:
     if corpus.machines:
         return corpus
     likely = [name for name in corpus.annotators if looks_like_model(name)]
-    example = shlex.quote(stated("data.machines", likely or ["NAME"]))
+    example = shlex.quote(f"data.machines=[{','.join(likely or ['NAME'])}]")
     raise InputError(
         "No machine is named, so every label would count as a person's vote. Say which annotators or columns "
         f"are machines, as in {example}, or add a table of their labels with data.machine_file=FILE."

@@ -1,6 +1,6 @@
 """All that a report says about a study's machines, from their run folders."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -10,7 +10,7 @@ from pydantic import Field
 from hlv.analysis.choice import choose
 from hlv.analysis.machines.buying import Advice, Design, advise
 from hlv.analysis.machines.comparing import Difference, difference, needed_machines
-from hlv.analysis.machines.sampling import Imbalance, find_imbalance
+from hlv.analysis.machines.sampling import PLAINLY, Imbalance, find_imbalance
 from hlv.analysis.machines.shares import Share, corrected_shares
 from hlv.analysis.machines.verdicts import Candidate, Judgement, judge_machines
 from hlv.analysis.results import Results, Row
@@ -40,7 +40,7 @@ class Vetted:
     row: Row
     answers: MachineAnswers
     judgement: Judgement
-    imbalance: Imbalance | None  # with one, the shares cannot be trusted
+    covered: np.ndarray  # [T], the items that its shares speak for: all, unless it was run on only some
     shares: Mapping[str, Share] | None  # None with too few voted items
     group_shares: Mapping[str, Mapping[str, Share] | None]
 
@@ -62,7 +62,8 @@ class Vetting:
     machines: list[Vetted]  # the best first
     tied: list[Vetted]  # those that the votes cannot tell from the best
     together: Difference | None  # several machines combined, against the best one alone
-    counter: Vetted  # the machine whose shares the report gives: the best whose shares can be trusted
+    imbalance: Imbalance | None  # between voted items and the rest; with one, no share can be trusted
+    counter: Vetted  # the machine whose shares the report gives: the best of those that cover most items
     widest_class: str | None  # whose share is least certain, and so the subject of the advice
     advice: Advice | None
     epsilon: float
@@ -80,33 +81,27 @@ def vet_study(result: Results, asked: VetSettings) -> Vetting | None:
         return None
     prior = np.array(result.study.record["prior"], np.float64)
     candidates = [_candidate(row, own, prior) for row, own in answers.items()]
-    imbalances = _imbalances(answers, result.study.items)
+    judgements = judge_machines(candidates, asked.epsilon)
     machines = [
-        Vetted(
-            needed_machines(row)[0],
-            row,
-            answers[row],
-            judgement,
-            imbalances[row],
-            _shares(candidate.raw, answers[row], None),
-            {name: _shares(candidate.raw, answers[row], g) for g, name in enumerate(candidate.raw.groups)},
-        )
-        for row, candidate, judgement in zip(
-            answers, candidates, judge_machines(candidates, asked.epsilon), strict=True
-        )
+        _vetted(row, answers[row], candidate.raw, judgement)
+        for row, candidate, judgement in zip(answers, candidates, judgements, strict=True)
     ]
     choice = choose(replace(result, rows=list(answers)))
     machines.sort(key=lambda machine: (machine.row is not choice.best, -machine.judgement.gain.difference))
     combined = [row for row in calibrations if len(needed_machines(row)) > 1]
     largest = max(combined, key=lambda row: len(needed_machines(row)), default=None)
-    counter = next((machine for machine in machines if not machine.imbalance), machines[0])
+    counter = max(machines, key=lambda machine: machine.covered.sum())
+    imbalance = _imbalance(machines, result.study.items)
+    widest_class, advice = (None, None) if imbalance else _advice(counter, result.study.items, asked.margin)
     return Vetting(
         result,
         machines,
         [machine for machine in machines if machine.row in choice.tied],
         largest and difference(result, largest, choice.best),
+        imbalance,
         counter,
-        *_advice(counter, result.study.items, asked.margin),
+        widest_class,
+        advice,
         asked.epsilon,
     )
 
@@ -127,44 +122,49 @@ def _candidate(row: Row, stored: MachineAnswers, prior: np.ndarray) -> Candidate
     return Candidate(items, stored.answers[rows], stored.unusable[rows], stored.blank[rows], prior)
 
 
-def _shares(voted: Predictions, stored: MachineAnswers, group: int | None) -> dict[str, Share] | None:
-    """Over all the items, or over those of the group at this position."""
-    others = np.ones(len(stored.ids), bool)
-    others[stored.rows_of(voted.ids)] = False
-    if group is not None:
-        others &= stored.membership[:, group] == IN
-        voted = voted.take(voted.membership[:, group] == IN)
-    clusters = None if stored.clusters is None else stored.clusters[others]
-    return corrected_shares(voted, stored.answers[others], clusters)
+def _vetted(row: Row, stored: MachineAnswers, voted: Predictions, judgement: Judgement) -> Vetted:
+    # Blanks that fall plainly more on the voted items, or on the rest, are items that it was not run on.
+    was_run_on_some = find_imbalance({"blank": stored.blank}, stored.tested, stored.clusters)
+    covered = ~stored.blank if was_run_on_some else np.ones(len(stored.ids), bool)
+    rows = stored.rows_of(voted.ids)
+    unvoted = covered.copy()
+    unvoted[rows] = False
 
+    def shares(of_voted: np.ndarray, of_unvoted: np.ndarray) -> dict[str, Share] | None:
+        clusters = None if stored.clusters is None else stored.clusters[of_unvoted]
+        return corrected_shares(voted.take(of_voted), stored.answers[of_unvoted], clusters)
 
-def _imbalances(answers: Mapping[Row, MachineAnswers], items: Predictions) -> dict[Row, Imbalance | None]:
-    """A sample that was chosen by one machine's answers is not random for the others either.
-
-    But a machine that was run on the voted items alone spoils only its own shares.
-    """
-    any_one = next(iter(answers.values()))
-    features = {
-        f"in the group “{name}”": any_one.membership[:, g] == IN for g, name in enumerate(items.groups)
+    by_group = {
+        name: shares(
+            covered[rows] & (voted.membership[:, g] == IN), unvoted & (stored.membership[:, g] == IN)
+        )
+        for g, name in enumerate(voted.groups)
     }
-    own = {}
-    for row, stored in answers.items():
-        name = needed_machines(row)[0]
-        unanswered = {f"without a usable answer from {name}": stored.unusable}
-        own[row] = find_imbalance(unanswered, stored.tested, stored.clusters)
-        if not own[row]:
-            columns = zip(items.labels.classes, stored.answers.T, strict=True)
-            features |= {f"“{label}” according to {name}": column for label, column in columns}
-    shared = find_imbalance(features, any_one.tested, any_one.clusters)
-    return {row: own[row] or shared for row in answers}
+    overall = shares(covered[rows], unvoted)
+    return Vetted(needed_machines(row)[0], row, stored, judgement, covered, overall, by_group)
+
+
+def _imbalance(machines: Sequence[Vetted], items: Predictions) -> Imbalance | None:
+    """A sample that was chosen by one machine's answers is not random for the others either."""
+    found = []
+    for machine in machines:
+        stored, covered = machine.answers, machine.covered
+        answers = zip(items.labels.classes, stored.answers[covered].T, strict=True)
+        groups = zip(items.groups, stored.membership[covered].T, strict=True)
+        features = {f"“{label}” according to {machine.name}": column for label, column in answers}
+        features |= {f"in the group “{name}”": column == IN for name, column in groups}
+        clusters = None if stored.clusters is None else stored.clusters[covered]
+        if own := find_imbalance(features, stored.tested[covered], clusters):
+            found.append(replace(own, p=own.p * len(machines)))
+    return min((one for one in found if one.p < PLAINLY), key=lambda one: one.p, default=None)
 
 
 def _advice(machine: Vetted, items: Predictions, margin: float) -> tuple[str | None, Advice | None]:
     shares = machine.shares
-    if machine.imbalance or not shares:
+    if not shares:
         return None, None
     widest = max(shares, key=lambda name: shares[name].variance.margin())
     variance = shares[widest].variance
     people = len(set(items.by_vote.annotators)) if variance.people and items.by_vote else None
     now = Design(people, len(items.ids), 1.0 if items.votes is None else float(items.votes.mean()))
-    return widest, advise(variance, now, len(machine.answers.ids), margin)
+    return widest, advise(variance, now, int(machine.covered.sum()), margin)

@@ -33,10 +33,10 @@ def machine_entry(machine: Vetted, vetting: Vetting) -> dict[str, Any]:
         "alt_test": judgement.alt_test and asdict(judgement.alt_test),
         "leans": {name: _test(test) for name, test in judgement.leans.items()},
         "harmed": machine.harmed,
-        "items": len(answers.ids),
+        "items": machine.covered.sum(),
         "unusable": answers.unusable.sum(),
         "blank": answers.blank.sum(),
-        "not_random": machine.imbalance and asdict(machine.imbalance),
+        "not_random": vetting.imbalance and asdict(vetting.imbalance),
         "shares": _shares(machine.shares),
         "group_shares": {group: _shares(shares) for group, shares in machine.group_shares.items()},
     }

@@ -1,6 +1,7 @@
 """In plain words: each class's true share, what to buy for a narrower interval, and what to do next."""
 
 import shlex
+from statistics import mean
 
 from hlv.analysis.machines.buying import ITEMS, PEOPLE, VOTES, Advice
 from hlv.analysis.machines.shares import FEWEST_VOTED, PEOPLE_LIKE_THEM
@@ -8,6 +9,7 @@ from hlv.analysis.machines.verdicts import ASSISTS, REPLACES
 from hlv.analysis.machines.vetting import Vetted, Vetting
 from hlv.analysis.policies.rules import Promise, Rule
 from hlv.analysis.policies.thresholds import Evidence, threshold
+from hlv.core.predictions import Predictions
 from hlv.report.prose.wording import joined
 
 _PURCHASES = {PEOPLE: "people", ITEMS: "voted items", VOTES: "votes an item"}
@@ -18,23 +20,15 @@ _MOST_ERROR = 0.4
 
 def true_shares(vetting: Vetting) -> list[str]:
     machine, items = vetting.counter, vetting.result.study.items
-    if imbalance := machine.imbalance:
+    if imbalance := vetting.imbalance:
         return [
             "No share can be concluded, as the voted items are plainly not a random sample: "
             f"{imbalance.voted:.0%} of them are {imbalance.feature}, against {imbalance.unvoted:.0%} of the "
-            "rest. Have the machine label every item, and people vote on some that are drawn at random."
+            "rest. Have people vote on items that are drawn at random."
         ]
     if not machine.shares:
         return [f"No share can be concluded: it takes votes on {FEWEST_VOTED} independent items."]
-    everything, shares = len(machine.answers.ids), list(machine.shares.values())
-    if everything == len(items.ids):
-        source = f"All {everything:,} items have votes, so these shares are the votes' own."
-    else:
-        worth = sum(share.worth for share in shares) / len(shares)
-        source = (
-            f"These are {machine.name}'s labels on all {everything:,} items, corrected by the votes on "
-            f"{len(items.ids):,}. That is as precise as votes alone on {worth:.1f} times as many."
-        )
+    shares = list(machine.shares.values())
     people = len(set(items.by_vote.annotators)) if items.by_vote else 0
     if shares[0].speaks_for == PEOPLE_LIKE_THEM:
         scope = f"The interval speaks for people like the {people:,} who voted; the panel's, for them alone."
@@ -42,7 +36,29 @@ def true_shares(vetting: Vetting) -> list[str]:
         scope = "The interval speaks for this one annotator. What other people would say cannot be concluded."
     else:
         scope = "The interval speaks for this panel only, as the votes do not say who gave them."
-    return [f"{source} {scope}" + " The page gives the shares in each group." * bool(items.groups)]
+    return [
+        f"{_source(machine, items)} {scope}"
+        + " The page gives the shares in each group." * bool(items.groups)
+    ]
+
+
+def _source(machine: Vetted, items: Predictions) -> str:
+    covered, voted = (
+        int(machine.covered.sum()),
+        int(machine.covered[machine.answers.rows_of(items.ids)].sum()),
+    )
+    if covered == voted:
+        sentence = f"All of {machine.name}'s {covered:,} items have votes, so the shares are the votes' own."
+    else:
+        worth = mean(share.worth for share in (machine.shares or {}).values())
+        gain = f"as precise as votes alone on {worth:.1f} times as many"
+        sentence = (
+            f"These are {machine.name}'s labels on {covered:,} items, corrected by the votes on {voted:,}. "
+            f"That is {gain if round(worth, 1) > 1 else 'no more precise than the votes alone'}."
+        )
+    if skipped := len(machine.covered) - covered:
+        sentence += f" Nothing can be concluded about the {skipped:,} items that it was not run on."
+    return sentence
 
 
 def what_to_buy(vetting: Vetting) -> list[str]:

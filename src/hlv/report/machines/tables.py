@@ -50,15 +50,17 @@ def leans(vetting: Vetting) -> TextTable:
     return TextTable(["Class", *(machine.name for machine in vetting.machines)], rows, caption)
 
 
-def shares(machine: Vetted) -> TextTable | None:
-    if machine.imbalance or not machine.shares:
+def shares(vetting: Vetting) -> TextTable | None:
+    machine = vetting.counter
+    if vetting.imbalance or not machine.shares:
         return None
     caption = "The share of the votes that each class would get if every item were voted on."
     return TextTable(["Class", *_share_header(machine)], _share_rows(machine.shares), caption)
 
 
-def group_shares(machine: Vetted) -> list[TextTable]:
-    if machine.imbalance or not machine.shares or not machine.group_shares:
+def group_shares(vetting: Vetting) -> list[TextTable]:
+    machine = vetting.counter
+    if vetting.imbalance or not machine.shares or not machine.group_shares:
         return []
     header, rows = ["Group", "Class", *_share_header(machine)], []
     for group, own in machine.group_shares.items():

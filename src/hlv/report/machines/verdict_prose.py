@@ -20,7 +20,7 @@ def may_it_replace(vetting: Vetting) -> list[str]:
         *_several(vetting),
         *_unusable(vetting),
     ]
-    if vetting.counter.imbalance:
+    if vetting.imbalance:
         sentences.append(
             "The voted items are not a random sample, so all this holds only for items like them."
         )
@@ -61,6 +61,8 @@ def _against_annotator(machine: Vetted, vetting: Vetting) -> str:
         f"Its labels match {matches.model:.0%} of the votes, another annotator's {matches.annotator:.0%}, "
         f"and a constant answer {matches.constant:.0%}."
     )
+    if machine.judgement.verdict == REPLACES and matches.constant > matches.annotator - vetting.epsilon:
+        sentence += " People agree so little, beside that constant, that matching them is a low bar."
     low, high = (100 * end for end in against.test.ends)
     if low < -100 and high > 100:
         return f"{sentence} There are too few items or annotators to bound the difference."
