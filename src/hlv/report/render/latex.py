@@ -4,6 +4,7 @@ A character that the engine or its font lacks would stop the run or vanish, so i
 as in [U+975E]. A document that can do better defines `\hlvchar{character}{code}` itself.
 """
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -26,6 +27,10 @@ _SYMBOLS = {symbol: "\\" + symbol for symbol in "&%$#_{}"} | {
     "†": r"\dag{}",
     "–": r"\textendash{}",
     "−": "$-$",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+    "↑": r"$\uparrow$",
+    "↓": r"$\downarrow$",
     "≤": r"$\leq$",
     "≥": r"$\geq$",
 }
@@ -57,9 +62,28 @@ def figures(text: str) -> str:
     return escape(re.sub(r"(?<!\w)-(?=\d)", "−", text))
 
 
-def floats(header: Sequence[str], rows: Sequence[Sequence[str]], names: int, caption: str) -> str:
-    """From escaped texts. A table wider than the line is scaled to it, and a long one is continued."""
+def _spanning(groups: Sequence[str]) -> str:
+    """A line of headings, each of which spans the neighbouring columns that have it, and their rules."""
+    cells, rules, start = [], [], 1
+    for group, members in itertools.groupby(groups):
+        width = len(list(members))
+        cells.append(rf"\multicolumn{{{width}}}{{c}}{{{group}}}")
+        if group:
+            rules.append(rf"\cmidrule(lr){{{start}-{start + width - 1}}}")
+        start += width
+    return " & ".join(cells) + r" \\" + "\n" + "".join(rules) + "\n"
+
+
+def floats(
+    header: Sequence[str], rows: Sequence[Sequence[str]], names: int, caption: str, groups: Sequence[str] = ()
+) -> str:
+    """From escaped texts. A table wider than the line is scaled to it, and a long one is continued.
+
+    `names` is the number of leading columns that hold names. `groups` gives each column a heading above its own.
+    """
     head, *body = (" & ".join(line) + r" \\" for line in [header, *rows])
+    if groups:
+        head = _spanning(groups) + head
     # The list of tables is read before \hlvchar is defined.
     listed = re.sub(r"\\hlvchar\{.\}\{\w+\}", "?", caption)
     first = rf"\caption{{{caption}}}" if listed == caption else rf"\caption[{{{listed}}}]{{{caption}}}"

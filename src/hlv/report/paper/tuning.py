@@ -1,0 +1,87 @@
+"""Each method's tuning budget, search space and chosen settings."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hlv.analysis.across_sets import Entry, tuning_of
+from hlv.analysis.results import Results
+from hlv.analysis.studies import Variant
+from hlv.report.prose.wording import MISSING, data_name
+from hlv.report.render.table import Cell, TextTable
+from hlv.runs.tuning import Tuning
+
+_ALWAYS_STATED = ("lr", "batch_size", "epochs")
+_NOT_SETTINGS = ("method.name", "method.code")
+
+
+def tuning_records(entries: Sequence[Entry]) -> list[dict[str, Any]]:
+    """A record for each method on each data set."""
+    records = []
+    for entry in entries:
+        for result, row in entry.rows.items():
+            tuning = tuning_of(row.variant)
+            records.append(
+                {"data": result.study.name, "method": entry.name}
+                | {name: getattr(tuning, name, None) for name in ("trials", "pruned", "failed", "sampler")}
+                | {"space": search_space(tuning) if tuning else None}
+                | {"settings": _listed(_stated(row.variant, tuning))}
+            )
+    return records
+
+
+def tuning_table(entries: Sequence[Entry], found: Sequence[Results]) -> TextTable:
+    """A line for each setting that was searched or is the method's own, with its value on each data set."""
+    rows = []
+    for entry in entries:
+        variants = {result: row.variant for result, row in entry.rows.items()}
+        tunings = {result: tuning_of(variant) for result, variant in variants.items()}
+        stated = {result: _stated(variant, tunings[result]) for result, variant in variants.items()}
+        budgets = [_budget(tunings[result]) if result in tunings else MISSING for result in found]
+        rows.append([entry.name, "trials", "", *budgets])
+        for key in dict.fromkeys(key for settings in stated.values() for key in settings):
+            ranges = [one.space[key] for one in tunings.values() if one and key in one.space]
+            values = [_value(stated[r][key]) if key in stated.get(r, {}) else MISSING for r in found]
+            rows.append(["", _short(key), " or ".join(dict.fromkeys(ranges)) or "fixed", *values])
+    caption = (
+        "Each method's budget of trials, its search space, and the settings that it was tested with. "
+        "A method with no trials has no search on record."
+    )
+    if any("folds" in result.study.record for result in found):
+        caption += (
+            " With folds, each fold was predicted with what a search of its own chose, "
+            "and the values shown are those of the model that learned from all items."
+        )
+    header = ["Method", "Setting", "Search space", *map(data_name, found)]
+    return TextTable(header, [[Cell(text) for text in row] for row in rows], caption, names=3)
+
+
+def search_space(tuning: Tuning) -> str:
+    return "; ".join(f"{_short(key)} {span}" for key, span in tuning.space.items())
+
+
+def _budget(tuning: Tuning | None) -> str:
+    if tuning is None:
+        return "none"
+    budget = str(tuning.trials) if tuning.studies == 1 else f"{tuning.studies} × {tuning.trials}"
+    lost = [f"{n} {fate}" for fate, n in (("pruned", tuning.pruned), ("failed", tuning.failed)) if n]
+    return f"{budget} ({', '.join(lost)})" if lost else budget
+
+
+def _stated(variant: Variant, tuning: Tuning | None) -> dict[str, Any]:
+    own = [key for key in variant.settings if key.startswith("method.") and key not in _NOT_SETTINGS]
+    keys = [*(tuning.space if tuning else ()), *_ALWAYS_STATED, *own]
+    return {key: variant.settings[key] for key in keys if variant.settings.get(key) is not None}
+
+
+def _listed(settings: Mapping[str, Any]) -> str:
+    return " ".join(f"{key}={value}" for key, value in settings.items())
+
+
+def _short(key: str) -> str:
+    return key.removeprefix("method.")
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:.3g}" if isinstance(value, float) else str(value)
