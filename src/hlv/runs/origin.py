@@ -5,10 +5,11 @@ Places are stored as seen from the run's folder, so they stay true when the whol
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from hlv.core.files import write_json, write_text
 from hlv.runs.folder import Run
@@ -30,26 +31,50 @@ def seen_from(folder: Path, path: Path) -> str:
         return path.resolve().as_posix()
 
 
-def keep_source(folder: Path, files: Mapping[str, SourceFile]) -> None:
-    """Copy these files, by their names below `source/`, into a run. hlv reads the copies only as text."""
-    if not files:
-        return
+def keep_source(folder: Path, files: Mapping[str, SourceFile], own_config: Sequence[Path]) -> None:
+    """Copy these files into a run, by their names below `source/`. hlv reads the copies only as text."""
     for name, file in files.items():
         write_text(folder / SOURCE / name, file.text)
-    originals = {name: seen_from(folder, file.original) for name, file in files.items() if file.original}
-    write_json(folder / SOURCE / _ORIGINALS, originals)
+    places = {
+        "code": {name: seen_from(folder, file.original) for name, file in files.items() if file.original},
+        "config_dirs": [seen_from(folder, path) for path in own_config],
+    }
+    write_json(folder / SOURCE / _ORIGINALS, places)
+
+
+def _originals(run: Run) -> dict[str, Any]:
+    """Where the user's files were. Earlier releases did not record that, and users may delete the record."""
+    try:
+        places = json.loads((run.folder / SOURCE / _ORIGINALS).read_bytes())
+        return {
+            "code": {name: run.folder.resolve() / place for name, place in places["code"].items()},
+            "config_dirs": [(run.folder / place).resolve() for place in places["config_dirs"]],
+        }
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return {"code": {}, "config_dirs": []}
+
+
+def config_dirs(run: Run) -> list[Path]:
+    """The folders that the run was given with --config-dir, if they are still there."""
+    return [folder for folder in _originals(run)["config_dirs"] if folder.is_dir()]
+
+
+def code_root(run: Run) -> Path | None:
+    """The folder from which the run's method was imported."""
+    for name, original in _originals(run)["code"].items():
+        return original.resolve().parents[name.count("/")]
+    return None
 
 
 def code_is_unchanged(run: Run) -> bool:
     """Whether the files of the run's method can be found, and still read as they did when it trained."""
-    copies = run.folder / SOURCE
+    originals = _originals(run)["code"]
     try:
-        originals = dict(json.loads((copies / _ORIGINALS).read_bytes()))
         return bool(originals) and all(
-            (copies / name).read_text("utf-8") == (run.folder / original).read_text("utf-8")
+            (run.folder / SOURCE / name).read_text("utf-8") == original.read_text("utf-8")
             for name, original in originals.items()
         )
-    except (OSError, ValueError, TypeError):
+    except (OSError, ValueError):
         return False
 
 

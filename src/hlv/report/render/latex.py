@@ -62,6 +62,12 @@ def figures(text: str) -> str:
     return escape(re.sub(r"(?<!\w)-(?=\d)", "−", text))
 
 
+def paragraph(text: str) -> str:
+    """Running text, which has no control characters."""
+    escaped = escape(text)
+    return "\n".join([*([_HLVCHAR] if r"\hlvchar" in escaped else []), escaped, ""])
+
+
 def _spanning(groups: Sequence[str]) -> str:
     """A line of headings, each of which spans the neighbouring columns that have it, and their rules."""
     cells, rules, start = [], [], 1

@@ -1,0 +1,107 @@
+"""The commands and versions that make a report again."""
+
+import platform
+import shlex
+from collections import defaultdict
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+
+from hlv.analysis.results import Results
+from hlv.analysis.studies import Variant
+from hlv.config.quoting import stated
+from hlv.config.stored import needs_dataframe, own_classes
+from hlv.report.render.page import FILES
+from hlv.report.render.table import printable
+from hlv.report.section import Section
+from hlv.runs.folder import Run
+from hlv.runs.origin import SOURCE, code_is_unchanged, code_root, config_dirs
+
+STALE = rf"{FILES}/reproduce\.sh"
+_OUT = "reproduced"  # the new runs' `out`, so that they stand beside the old ones
+_USED_BY_THE_REPORT = ("hlv", "numpy", "scipy", "pandas")
+
+
+def reproducing_section(found: Sequence[Results], options: Sequence[str]) -> Section:
+    """`options` are the words after the folders in the `hlv report` command that makes this report."""
+    variants = [row.variant for result in found for row in result.rows]
+    runs = [tested.run for variant in variants for tested in variant.runs]
+    trained = [variant for variant in variants if not _why_kept(variant)]
+    commands = [_training(variant) for variant in sorted(trained, key=lambda variant: variant.kind.members)]
+    kept = [variant for variant in variants if variant not in trained]
+    folders = [_near(tested.run.folder) for variant in kept for tested in variant.runs]
+    report = ["hlv", "report", *([_OUT] if trained else []), *folders, "--out", f"{_OUT}/report"]
+    commands.append(shlex.join([*report, *options]))
+    versions = {"runs": _versions(runs), "report": _installed()}
+    notes = [
+        "Run these in the folder in which this report was made. Each trains a run again from its stored "
+        "settings; on a CPU with as many threads and the same versions, the scores repeat exactly.",
+        *(f"{variant.label} is taken as it is: {_why_kept(variant)}." for variant in kept),
+        f"The runs were made with {_listed(versions['runs'])}.",
+        f"This report was made with {_listed(versions['report'])}.",
+    ]
+    script = ["#!/bin/sh", *(f"# {printable(note)}" for note in notes), "set -e", *commands, ""]
+    return Section(
+        "reproduce",
+        {"commands": commands, "versions": versions},
+        "Make this report again",
+        sentences=[*notes, f"The commands are also in {FILES}/reproduce.sh."],
+        commands=commands,
+        files={f"{FILES}/reproduce.sh": "\n".join(script)},
+        appendix=True,
+    )
+
+
+def _why_kept(variant: Variant) -> str | None:
+    """Why no command can make this variant's runs again, if none can."""
+    run = variant.runs[0].run
+    if "_target_" not in run.config["method"]:
+        return "its predictions were made elsewhere"
+    if needs_dataframe(run):
+        return "it learned from a DataFrame, and hlv.train(RUN, votes=votes) trains it again in Python"
+    if own_classes(run) and not config_dirs(run):
+        return "it needs code of your own, which `hlv train RUN --config-dir FOLDER` must be given"
+    return None
+
+
+def _training(variant: Variant) -> str:
+    run, seeds = variant.runs[0].run, [str(tested.run.record["seed"]) for tested in variant.runs]
+    words = ["hlv", "train", _near(run.folder), f"out={_OUT}"]
+    if len(seeds) > 1:
+        words += ["-m", f"seed={','.join(seeds)}"]
+    if not own_classes(run):
+        return shlex.join(words)
+    words += ["--config-dir", _near(config_dirs(run)[0])]
+    # The run's copy of the code stands in for a file that has been edited since.
+    code = code_root(run) if code_is_unchanged(run) else run.folder / SOURCE
+    if code is None or not code.is_dir():
+        return shlex.join(words)
+    return f"PYTHONPATH={shlex.quote(_near(code))}${{PYTHONPATH:+:$PYTHONPATH}} {shlex.join(words)}"
+
+
+def fairness_options(fairness: dict) -> list[str]:
+    return [stated(f"fairness.{key}", value) for key, value in fairness.items()]
+
+
+def _near(path: Path) -> str:
+    """From the working folder where possible, so that the commands survive a move of the project."""
+    resolved, here = path.resolve(), Path.cwd().resolve()
+    return (resolved.relative_to(here) if resolved.is_relative_to(here) else path).as_posix()
+
+
+def _versions(runs: Sequence[Run]) -> dict[str, list[str]]:
+    used = defaultdict(set)
+    for run in runs:
+        for name, version in {"python": run.record.get("python"), **run.record.get("versions", {})}.items():
+            if version:
+                used[name].add(str(version))
+    return {name: sorted(versions) for name, versions in used.items()}
+
+
+def _installed() -> dict[str, list[str]]:
+    libraries = {name: [metadata.version(name)] for name in _USED_BY_THE_REPORT}
+    return {"python": [platform.python_version()], **libraries}
+
+
+def _listed(versions: dict[str, list[str]]) -> str:
+    return ", ".join(f"{name} {' or '.join(used)}" for name, used in versions.items())
