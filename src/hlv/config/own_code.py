@@ -27,7 +27,7 @@ def refresh(name: str) -> None:
     """Run a module again if it, or a neighbour that it uses, has been edited since Python loaded it."""
     if name.partition(".")[0] in ("hlv", "__main__") or name not in sys.modules:
         return
-    files = _files(sys.modules[name])
+    files = files_of(sys.modules[name])
     sources = [path.read_text("utf-8") for path in files.values()]
     older = all(path.stat().st_mtime < psutil.Process().create_time() for path in files.values())
     if _ran.get(name, sources if older else None) != sources:
@@ -42,12 +42,12 @@ def fingerprint(built: object) -> str | None:
     kind = type(built)
     if kind.__module__.partition(".")[0] == "hlv":
         return None
-    if files := _files(sys.modules[kind.__module__]):
+    if files := files_of(sys.modules[kind.__module__]):
         return digest([kind.__qualname__, *(path.read_text("utf-8") for path in files.values())], 8)
     return digest(list(_parts(kind, kind.__module__, set())), 8)
 
 
-def _files(module: ModuleType) -> dict[ModuleType, Path]:
+def files_of(module: ModuleType) -> dict[ModuleType, Path]:
     """The module's file, then those in its folder that it takes anything from. A notebook has none."""
     if not (own := getattr(module, "__file__", None)) or not Path(own).is_file():
         return {}

@@ -5,10 +5,10 @@ import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from importlib import metadata
-from pathlib import Path
 
 from hlv.analysis.results import Results
 from hlv.analysis.studies import Variant
+from hlv.config.moved import from_here
 from hlv.config.quoting import stated
 from hlv.config.stored import needs_dataframe, own_classes
 from hlv.report.render.page import FILES
@@ -29,7 +29,7 @@ def reproducing_section(found: Sequence[Results], options: Sequence[str]) -> Sec
     trained = [variant for variant in variants if not _why_kept(variant)]
     commands = [_training(variant) for variant in sorted(trained, key=lambda variant: variant.kind.members)]
     kept = [variant for variant in variants if variant not in trained]
-    folders = [_near(tested.run.folder) for variant in kept for tested in variant.runs]
+    folders = [from_here(tested.run.folder) for variant in kept for tested in variant.runs]
     report = ["hlv", "report", *([_OUT] if trained else []), *folders, "--out", f"{_OUT}/report"]
     commands.append(shlex.join([*report, *options]))
     versions = {"runs": _versions(runs), "report": _installed()}
@@ -66,27 +66,21 @@ def _why_kept(variant: Variant) -> str | None:
 
 def _training(variant: Variant) -> str:
     run, seeds = variant.runs[0].run, [str(tested.run.record["seed"]) for tested in variant.runs]
-    words = ["hlv", "train", _near(run.folder), f"out={_OUT}"]
+    words = ["hlv", "train", from_here(run.folder), f"out={_OUT}"]
     if len(seeds) > 1:
         words += ["-m", f"seed={','.join(seeds)}"]
     if not own_classes(run):
         return shlex.join(words)
-    words += ["--config-dir", _near(config_dirs(run)[0])]
+    words += ["--config-dir", from_here(config_dirs(run)[0])]
     # The run's copy of the code stands in for a file that has been edited since.
     code = code_root(run) if code_is_unchanged(run) else run.folder / SOURCE
     if code is None or not code.is_dir():
         return shlex.join(words)
-    return f"PYTHONPATH={shlex.quote(_near(code))}${{PYTHONPATH:+:$PYTHONPATH}} {shlex.join(words)}"
+    return f"PYTHONPATH={shlex.quote(from_here(code))}${{PYTHONPATH:+:$PYTHONPATH}} {shlex.join(words)}"
 
 
 def fairness_options(fairness: dict) -> list[str]:
     return [stated(f"fairness.{key}", value) for key, value in fairness.items()]
-
-
-def _near(path: Path) -> str:
-    """From the working folder where possible, so that the commands survive a move of the project."""
-    resolved, here = path.resolve(), Path.cwd().resolve()
-    return (resolved.relative_to(here) if resolved.is_relative_to(here) else path).as_posix()
 
 
 def _versions(runs: Sequence[Run]) -> dict[str, list[str]]:
