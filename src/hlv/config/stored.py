@@ -58,9 +58,13 @@ def words_of(folder: Path, typed: Typed) -> list[str]:
     replaced = {key for key in typed if not _names_the_same(run, key, typed)}
     own_settings = [key for key in run.config["method"] if key not in ("_target_", "name", "code")]
     if "method" in replaced and own_settings:
-        note(f"method={typed['method']} does not take the run's {listing(f'method.{k}' for k in own_settings)}.")
+        note(
+            f"method={typed['method']} does not take the run's {listing(f'method.{k}' for k in own_settings)}."
+        )
     folds_chose = [key for chosen in run.config.get("fold_settings") or () for key in chosen]
-    if "data" in replaced or any(key.partition(".")[0] in replaced & {"method", "model"} for key in folds_chose):
+    if "data" in replaced or any(
+        key.partition(".")[0] in replaced & {"method", "model"} for key in folds_chose
+    ):
         replaced.add("fold_settings")
 
     words = [
@@ -130,7 +134,9 @@ def _names_the_same(run: Run, key: str, typed: Typed) -> bool:
     """Whether `method=NAME`, or `data=NAME` for a user's class, only repeats what the run has."""
     if key not in ("method", *own_classes(run)):
         return False
-    names = [own.get("name") for path, own in presets(key, _folders(typed)).items() if path.stem == typed[key]]
+    names = [
+        own.get("name") for path, own in presets(key, _folders(typed)).items() if path.stem == typed[key]
+    ]
     return run.config[key].get("name") in (typed[key], *names)
 
 
@@ -147,7 +153,9 @@ def _preset(run: Run, group: str, typed: Typed) -> str:
     advice = f"If it is yours, add --config-dir FOLDER, where a YAML in FOLDER/{group} names it."
     if any(own.get("_target_") == target for own in presets(group, [run.folder / SOURCE]).values()):
         advice += f" To run the run's own copy, read it first, then add --config-dir {run.folder / SOURCE}"
-    raise InputError(f"{run.folder} names the class {target}, and hlv imports no code for a run folder. {advice}")
+    raise InputError(
+        f"{run.folder} names the class {target}, and hlv imports no code for a run folder. {advice}"
+    )
 
 
 def _members(run: Run, typed: Typed) -> list[str]:

@@ -90,5 +90,7 @@ def _columns(found: Sequence[Results], scores: Sequence[str]) -> list[Column]:
     columns = []
     for result in found:
         usual = [result.judge, *(_BESIDE_THE_JUDGE if len(found) == 1 else ())]
-        columns += [Column(result, name) for name in dict.fromkeys(scores or usual) if name in defined[result]]
+        columns += [
+            Column(result, name) for name in dict.fromkeys(scores or usual) if name in defined[result]
+        ]
     return columns

@@ -47,7 +47,9 @@ def _data(result: Results) -> str:
         facts.append(f"{tested:,} items, by {record['folds']}-fold cross-validation")
     else:
         names = {"train": "training", "dev": "development"}
-        sizes = [f"{record['items'][split]:,} {name}" for split, name in names.items() if split in record["items"]]
+        sizes = [
+            f"{record['items'][split]:,} {name}" for split, name in names.items() if split in record["items"]
+        ]
         facts.append(_all([*sizes, f"{tested:,} test items"]))
     if study.left_out:
         facts.append(f"without {count(study.left_out, 'test item')} whose text is also in training")

@@ -132,7 +132,9 @@ def _caption(entries: Sequence[Entry], columns: Sequence[Column], spread: str) -
     if len(entries) > 1:
         sentences.append("Bold marks a column's best.")
     if baselines := dict.fromkeys(c.result.baseline for c in columns if c.result.baselines):
-        against = joined(baselines) if len(baselines) == 1 else f"its baseline ({joined(baselines, last='or')})"
+        against = (
+            joined(baselines) if len(baselines) == 1 else f"its baseline ({joined(baselines, last='or')})"
+        )
         sentences.append(
             f"A dagger marks a difference from {against} at p < 0.05, by a test over {noise}, "
             "with Holm's correction."

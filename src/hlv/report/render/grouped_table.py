@@ -20,7 +20,9 @@ class GroupedTable(TextTable):
     def of(
         cls, groups: Sequence[str], titles: Sequence[str], rows: Sequence[Sequence[Cell]], caption: str
     ) -> "GroupedTable":
-        header = [f"{group}: {title}" if group else title for group, title in zip(groups, titles, strict=True)]
+        header = [
+            f"{group}: {title}" if group else title for group, title in zip(groups, titles, strict=True)
+        ]
         return cls(header, rows, caption, groups=groups, titles=titles)
 
     def latex(self) -> str:
