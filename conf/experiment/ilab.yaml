@@ -12,6 +12,9 @@ batch_size: 64
 epochs: 100
 objective: cross_entropy
 patience: 40
+report: # their Table 2
+  judge: cross_entropy
+  scores: [micro_f1, cross_entropy]
 optimizer: # plain Adam at a fixed rate
   head_lr_factor: 1
   weight_decay: 0

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -53,6 +54,13 @@ def annotator_traits(runs: Sequence[Tested]) -> Mapping[str, np.ndarray]:
     _, first, who = np.unique(votes.annotators, return_index=True, return_inverse=True)
     binned = grouped({trait: tuple(values[first]) for trait, values in votes.traits.items()})
     return {trait: np.array(values, object)[who] for trait, values in binned.items()}
+
+
+def asked_of_reports(runs: Sequence[Tested], setting: str) -> Any:
+    """One of the `report.*` settings, if the runs that have a value for it agree."""
+    values = [(tested.run.config.get("report") or {}).get(setting) for tested in runs]
+    stated = [value for value in values if value]
+    return stated[0] if stated and all(value == stated[0] for value in stated) else None
 
 
 def load(folders: Sequence[Path]) -> tuple[list[Tested], list[str]]:

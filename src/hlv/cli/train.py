@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING
 import hydra
 from hydra.types import RunMode
 
+from hlv.config import own_code
 from hlv.config.composer import Composer
+from hlv.config.grid import key_of
 from hlv.config.hydra_state import own_hydra
 from hlv.config.presets import ROOT, hydra_errors
-from hlv.core.console import results
+from hlv.config.settings import config_dirs
+from hlv.core.console import results, warn
 from hlv.jobs.multirun.command import multirun, train_one
 from hlv.jobs.multirun.launchers import launched_job
 
@@ -29,15 +32,30 @@ def main(argv: Sequence[str]) -> None:
         _describe(composer, words, flags, parser)
         return
     context = composer.hydra_settings(words)
-    if not flags.multirun and context.mode != RunMode.MULTIRUN:
-        _, run = train_one(composer.job(words))
-        if run:
-            _show(run)
-    elif context.sweeper["_target_"].endswith("HlvSweeper"):
-        multirun(composer, words)
-    else:  # the user has chosen another of Hydra's sweepers, which makes the jobs itself
-        with hydra_errors(words), own_hydra(composer.folder) as app:
-            app.multirun(composer.name, launched_job, [*words, "hydra.mode=MULTIRUN"])
+    with own_code.importable(config_dirs(context)):
+        if not flags.multirun and context.mode != RunMode.MULTIRUN:
+            _, run = train_one(composer.job(words))
+            if run:
+                _show(run)
+                _warn_of_edits(run, flags.settings)
+        elif context.sweeper["_target_"].endswith("HlvSweeper"):
+            multirun(composer, words)
+        else:  # the user has chosen another of Hydra's sweepers, which makes the jobs itself
+            with hydra_errors(words), own_hydra(composer.folder) as app:
+                app.multirun(composer.name, launched_job, [*words, "hydra.mode=MULTIRUN"])
+
+
+def _warn_of_edits(run: "Run", words: Sequence[str]) -> None:
+    """Someone who trains a run again expects its scores, so say why they may differ."""
+    from hlv.runs.folder import Run, is_finished
+
+    typed = {key_of(word).partition(".")[0] for word in words if "=" in word}
+    for earlier in (Run.open(word) for word in words if "=" not in word and is_finished(Path(word))):
+        then, now = earlier.config["method"], run.config["method"]
+        if then["_target_"] == now["_target_"] and then.get("code") != now.get("code"):
+            warn(f"The code of {now['name']} has been edited since {earlier.folder} was trained.")
+        if earlier.record["data_hash"] != run.record["data_hash"] and not typed & {"data", "folds"}:
+            warn(f"The data has been edited since {earlier.folder} was trained.")
 
 
 def _conf_folder(flags: argparse.Namespace) -> Path:

@@ -1,8 +1,10 @@
 """Users' own classes: running their latest code, and telling it from what they ran before."""
 
 import inspect
+import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -21,6 +23,28 @@ def imported(name: str) -> ModuleType:
         return import_module(name)
     except ImportError as error:
         raise InputError(f"Cannot import {name}: {error}. Put its folder in PYTHONPATH.") from error
+
+
+@contextmanager
+def importable(config_dirs: Sequence[Path]) -> Iterator[None]:
+    """Let a user's YAML files name modules in their folder, or beside it, as in a project that was cloned.
+
+    These folders come last, so they hide no module. PYTHONPATH hands them to the command's other processes.
+    """
+    folders = [str(folder) for place in config_dirs for folder in (place, place.parent)]
+    before = os.environ.get("PYTHONPATH")
+    added = [folder for folder in folders if folder not in sys.path]
+    sys.path.extend(added)
+    if folders:
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [before, *folders]))
+    try:
+        yield
+    finally:
+        sys.path[:] = [place for place in sys.path if place not in added]
+        if before is None:
+            os.environ.pop("PYTHONPATH", None)
+        else:
+            os.environ["PYTHONPATH"] = before
 
 
 def refresh(name: str) -> None:

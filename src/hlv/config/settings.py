@@ -16,6 +16,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from hlv.config import own_code
+from hlv.config.grid import key_of
 from hlv.config.hydra_state import own_hydra
 from hlv.config.presets import ROOT, hydra_errors, suggested
 from hlv.config.quoting import for_hydra, stated
@@ -66,6 +67,12 @@ def search_path(folder: str) -> str:
     return stated("hydra.searchpath", [f"file://{place.as_posix()}" for place in places])
 
 
+def config_dirs(context: DictConfig) -> list[Path]:
+    """The user's own folders of YAML files, given Hydra's own settings."""
+    places = [Path(place.removeprefix("file://")) for place in context.searchpath]
+    return [place for place in places if place not in (ROOT, ROOT / "conf")]
+
+
 def without_flag(word: str) -> str:
     """A file of settings, or a Python caller, can give `--config-dir=FOLDER` among the words."""
     flag, _, folder = word.partition("=")
@@ -82,27 +89,30 @@ def refuse_multirun(context: Any) -> None:
 
 def expand(arguments: Sequence[str]) -> list[str]:
     """The arguments, each FILE.yaml or run folder replaced by its KEY=VALUE, all quoted for Hydra."""
+    typed = {key_of(word): word.partition("=")[2] for word in arguments if "=" in word}
     expanded: list[str] = []
-    given = {argument.partition("=")[0].lstrip("+~") for argument in arguments}
     for argument in arguments:
         if lexists(f"{argument}/run.json"):
             from hlv.config.stored import words_of
 
-            expanded += words_of(Path(argument), given)
-            continue
-        if "=" in argument or not argument.endswith((".yaml", ".yml")):
+            expanded += words_of(Path(argument), typed)
+        elif "=" not in argument and argument.endswith((".yaml", ".yml")):
+            from hlv.config.stored import words_of_file
+
+            expanded += words_of_file(Path(argument), _listed_in(argument), typed)
+        else:
             expanded.append(argument)
-            continue
-        try:
-            listed = yaml.safe_load(Path(argument).read_bytes())
-        except (OSError, yaml.YAMLError) as error:
-            raise InputError(f"Cannot read the settings in {argument}: {error}") from error
-        if not isinstance(listed, list) or not all(isinstance(word, str) and "=" in word for word in listed):
-            raise InputError(
-                f"{argument} must be a list of KEY=VALUE, like the best.yaml that a sweep leaves."
-            )
-        expanded += listed
     return [*map(for_hydra, expanded)]
+
+
+def _listed_in(file: str) -> list[str]:
+    try:
+        listed = yaml.safe_load(Path(file).read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"Cannot read the settings in {file}: {error}") from error
+    if not isinstance(listed, list) or not all(isinstance(word, str) and "=" in word for word in listed):
+        raise InputError(f"{file} must be a list of KEY=VALUE, like the best.yaml that a sweep leaves.")
+    return listed
 
 
 def resolve(composed: DictConfig) -> Config:
@@ -189,6 +199,19 @@ def check_objective(config: Config, corpus: Corpus, split: str) -> None:
         )
     if (objective := config["objective"]) not in known:
         raise InputError(f"objective={objective} is not a score of this data. {suggest(objective, known)}")
+
+
+def check_report(config: Config, corpus: Corpus) -> None:
+    """A misspelt score must not wait for the end of training."""
+    from hlv.scores.individual import INDIVIDUAL_SCORES
+    from hlv.scores.summary import MEANINGS
+
+    judges = [*scores_for(corpus.labels), *INDIVIDUAL_SCORES]
+    if (judge := config["report"]["judge"]) and judge not in judges:
+        raise InputError(f"report.judge={judge} cannot judge this data. {suggest(judge, judges)}")
+    for name in config["report"]["scores"] or ():
+        if name not in MEANINGS:
+            raise InputError(f"report.scores: {name!r} is not a score. {suggest(name, MEANINGS)}")
 
 
 def weighting(config: Config, corpus: Corpus) -> Weighting:

@@ -75,11 +75,13 @@ def check_early(asked: JobSettings) -> None:
     if corpus.folds or "dev" in corpus.splits:
         settings.check_objective(config, corpus, "test" if corpus.folds else "dev")
     settings.weighting(config, corpus)
+    settings.check_report(config, corpus)
 
 
 def _report(outcome: Outcome) -> dict[str, Any]:
     """Write the report, and give its comparisons to the logger."""
     from hlv.jobs.report import check_destination, examine, write_report
+    from hlv.jobs.sections import paper
     from hlv.report.render.appendix_figures import differences, trade_offs
     from hlv.report.render.drawing import style
     from hlv.tracking.trackers import Subject
@@ -91,7 +93,9 @@ def _report(outcome: Outcome) -> dict[str, Any]:
     found, skipped = examine(
         list(outcome.finished), fairness={"flag": flag} if flag else None, judge=job.config["report"]["judge"]
     )
-    report = write_report(found, skipped, out)
+    defined = {name for result in found for row in result.rows for name in row.scores}
+    scores = [name for name in job.config["report"]["scores"] or () if name in defined]
+    report = write_report(found, skipped, out, paper.sections(found, scores))
 
     subject = Subject(job.config, out, "comparison", "comparisons", "summary", job.data.synthetic)
     rows = [[one.study.name, *attrgetter(*_LOGGED)(pair)] for one in found for pair in one.comparisons]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hlv.config.run_data import read_again
+from hlv.core.console import quietly
 from hlv.core.errors import InputError
 from hlv.runs.folder import Run
 from hlv.runs.origin import code_is_unchanged, finished_at, started_in
@@ -98,7 +99,8 @@ def _data_version(run: Run) -> str:
 
 def _data_is_unchanged(run: Run) -> bool:
     try:
-        read_again(run)
+        with quietly():
+            read_again(run)
     except InputError:
         return False
     return True

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from hlv.config import old_default, own_code, settings
 from hlv.config.composer import Composer
+from hlv.config.own_source import OwnSource
 from hlv.core.console import note, warn
 from hlv.core.errors import InputError, listing
 from hlv.core.files import write_text
@@ -45,13 +46,13 @@ class Job(SingleFit):
     """Checked settings and data, and their run folder. Making one loads no weights and writes no result."""
 
     tracking: Tracking
-    config_dirs: tuple[Path, ...] = ()  # the user's own folders of YAML files
+    source: OwnSource | None = None  # of a user's own method
 
     @classmethod
     def prepare(
         cls, config: settings.Config, data: DataSet | None = None, config_dirs: tuple[Path, ...] = ()
     ) -> Job:
-        """Without `data`, it is read as the settings say."""
+        """Without `data`, it is read as the settings say. `config_dirs` hold the user's own YAML files."""
         config = deepcopy(config)
         method, spec = settings.build(config, "method"), settings.build(config, "model")
         tracking, data = settings.build(config, "logger"), data or Composer().data(config)
@@ -69,7 +70,8 @@ class Job(SingleFit):
             if Path(spec.name).expanduser().is_dir():  # other weights in the same folder make another run
                 config["model"]["revision"] = Pretrained.find(spec.name).revision
         weighting = settings.weighting(config, corpus)
-        job = cls(config, data, method, spec, weighting, tracking=tracking, config_dirs=config_dirs)
+        source = OwnSource.of(method, config, config_dirs)
+        job = cls(config, data, method, spec, weighting, tracking=tracking, source=source)
         check_folds(job.checked())
         return job
 
@@ -92,6 +94,8 @@ class Job(SingleFit):
             group = f"{folder.parent.parent.name}/{folder.parent.name}"
             with making(folder) as place:
                 writing.write_config(place, self.config, self.data.corpus)
+                if self.source:
+                    self.source.keep(place)
                 subject = Subject(self.config, place, self.label, group, "train", self.data.synthetic)
                 with self.tracking.open(subject) as logger:
                     self._complete(place, logger)

@@ -65,6 +65,17 @@ def extremes(distribution: Any) -> list[Any]:
     return list(getattr(distribution, "choices", None) or (distribution.low, distribution.high))
 
 
+def in_words(distribution: Any) -> str:
+    """A range as a paper gives it."""
+    if isinstance(distribution, CategoricalDistribution):
+        return "{" + ", ".join(map(str, distribution.choices)) + "}"
+    span = f"{distribution.low:g} to {distribution.high:g}"
+    if distribution.log:
+        return f"{span}, log scale"
+    has_steps = distribution.step is not None and distribution.step != 1
+    return f"{span}, in steps of {distribution.step:g}" if has_steps else span
+
+
 def with_params(composed: DictConfig, params: Mapping[str, Any]) -> settings.Config:
     config = deepcopy(composed)
     for key, value in params.items():

@@ -10,9 +10,11 @@ from pathlib import Path
 
 import optuna
 from optuna.distributions import distribution_to_json
+from optuna.trial import TrialState
 
 from hlv.config import old_default
 from hlv.config.composer import JobSettings
+from hlv.config.moved import from_here
 from hlv.core.console import note
 from hlv.core.errors import InputError, suggest
 from hlv.core.hashing import digest
@@ -22,6 +24,7 @@ from hlv.jobs.multirun.launchers import launch, needs_launcher
 from hlv.jobs.multirun.runner import Outcome, in_turn, prepare, run_jobs
 from hlv.jobs.train.folds import of_fold
 from hlv.jobs.train.job import Job
+from hlv.jobs.tuning.budget import is_spent
 from hlv.jobs.tuning.options import SweepOptions
 from hlv.jobs.tuning.results import Params, conclude
 from hlv.jobs.tuning.space import (
@@ -29,12 +32,14 @@ from hlv.jobs.tuning.space import (
     allows,
     as_overrides,
     extremes,
+    in_words,
     parse_space,
     suited,
     with_params,
 )
 from hlv.jobs.tuning.worker import study_folder, work
 from hlv.runs.identity import flatten, model_label, slug, variant_settings
+from hlv.runs.tuning import Tuning
 from hlv.scores.summary import MEANINGS
 
 
@@ -91,6 +96,7 @@ def sweep(asked: Sequence[JobSettings], ranges: dict[str, str]) -> Outcome:
     """`ranges` are those of the command's own words, by setting. A sweep's YAML file may add more."""
     jobs, ensembles = in_turn(asked)
     final: list[JobSettings] = []
+    searches: dict[Path, Tuning] = {}  # by the folder of the variant that each chose
     with only_errors_logged("optuna"):
         plans = _plans(jobs, ranges)
         studies = {name: plan.open(name) for plan in plans for name in plan.studies}
@@ -98,9 +104,13 @@ def sweep(asked: Sequence[JobSettings], ranges: dict[str, str]) -> Outcome:
         final += [job for plan in plans if not plan.space for job in plan.jobs]
         for plan in plans:
             if plan.space and not any(f"study {name}" in failures for name in plan.studies):
-                final += _tuned_jobs(plan, studies, failures)
+                tuned = _tuned_jobs(plan, studies, failures)
+                searches |= {prepare(job).folder.parent: _record(plan, studies) for job in tuned}
+                final += tuned
     if not failures:
         final += ensembles
+    for variant, search in searches.items():
+        search.save(variant)
     outcome = run_jobs(final)
     return replace(outcome, failed=failures | outcome.failed)
 
@@ -127,7 +137,7 @@ def _tuned_jobs(
         for word in first.words
         if not word.lstrip("+~").startswith(("seed=", "sweeps=", "launcher=", "hydra"))
     ]
-    words += [f"--config-dir={folder}" for folder in first.config_dirs]
+    words += [f"--config-dir={from_here(folder)}" for folder in first.config_dirs]
     by_fold: list[list[Params]] = []
     for name, fold in plan.studies.items():
         completed = partial(_with_folds, plan, by_fold if fold is None else [])
@@ -136,6 +146,24 @@ def _tuned_jobs(
             return []
         by_fold.append(chosen)
     return [job.with_words(*as_overrides(params)) for params in chosen for job in plan.jobs]
+
+
+def _record(plan: _Plan, studies: dict[str, optuna.Study]) -> Tuning:
+    """What a paper should say of this search."""
+    spent = [[*filter(is_spent, studies[name].get_trials(deepcopy=False))] for name in plan.studies]
+    states = [trial.state for trials in spent for trial in trials]
+    sampler, pruner = plan.options.sampler, plan.options.pruner
+    return Tuning(
+        study=plan.name,
+        trials=max(map(len, spent)),
+        pruned=states.count(TrialState.PRUNED),
+        failed=states.count(TrialState.FAIL),
+        studies=len(spent),
+        space={key: in_words(distribution) for key, distribution in plan.space.items()},
+        sampler=sampler["_target_"].rpartition(".")[2],
+        pruner=pruner["_target_"].rpartition(".")[2] if pruner else None,
+        objectives=plan.objectives,
+    )
 
 
 def _with_folds(plan: _Plan, by_fold: list[list[Params]], params: Params, place: float) -> Params:

@@ -92,7 +92,15 @@ class _Worker:
             trial.set_user_attr("steps", pruning.steps)
             study.tell(trial, values, state, skip_if_finished=True)
             spent = sum(map(is_spent, study.get_trials(deepcopy=False)))
-            note(f"  {spent}/{self.options.n_trials}, trial {trial.number}: {shown(trial.params)}: {outcome}")
+            progress = f"{self._subject} {spent}/{self.options.n_trials}"
+            note(f"  {progress}, trial {trial.number}: {shown(trial.params)}: {outcome}")
+
+    @property
+    def _subject(self) -> str:
+        """What a progress line is about, as the lines of several studies follow or interleave each other."""
+        composed, fold = self.asked.composed, self.study.user_attrs.get("fold")
+        subject = f"{composed.method.name} on {composed.data.name}"
+        return subject if fold is None else f"{subject}, fold {fold},"
 
     def _objectives(self, trial: optuna.Trial, names: list[str], pruning: _Pruning) -> list[float]:
         self.study.sampler = self.options.make_sampler(trial.number)

@@ -11,6 +11,7 @@ from hlv.analysis.significance import UNDECIDED
 from hlv.report.paper.across_sets import ranking_sentences, ranking_title
 from hlv.report.prose.wording import MISSING, data_name, heading, joined, scale, title
 from hlv.report.render.grouped_table import GroupedTable
+from hlv.report.render.paper import noise_covered
 from hlv.report.render.table import Cell
 from hlv.scores.summary import MEANINGS
 
@@ -122,9 +123,7 @@ def _caption(entries: Sequence[Entry], columns: Sequence[Column], spread: str) -
         repeats = str(seeds[0]) if len(seeds) == 1 else f"{seeds[0]} to {seeds[-1]}"
         statistic = "mean ± standard deviation" if spread == SD else "mean"
         sentences = [f"{scores}: the {statistic} over {repeats} seeds."]
-    noise = "items" if seeds == [1] else "items and seeds"
-    if 1 in seeds and seeds != [1]:
-        noise = "items, and seeds where a method has several"
+    noise = noise_covered([column.result for column in columns])
     if spread == INTERVAL:
         sentences.append(f"Brackets give 95% intervals, which cover the noise of {noise}.")
     if points := [title(m) for m in dict.fromkeys(c.metric for c in columns) if scale(m) == 100]:

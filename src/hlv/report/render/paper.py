@@ -37,6 +37,14 @@ def _runs(found: Sequence[Results]) -> str:
     )
 
 
+def noise_covered(found: Sequence[Results]) -> str:
+    """What the default test allows for in these runs."""
+    seeds = {len(row.variant.runs) for result in found for row in result.rows}
+    if seeds == {1}:
+        return "items only"
+    return "items, and seeds where a method has several" if 1 in seeds else "seeds and items"
+
+
 def table1(found: Sequence[Results]) -> TextTable:
     """The judging score, and its difference from the baseline by the default test."""
 
@@ -48,14 +56,16 @@ def table1(found: Sequence[Results]) -> TextTable:
             Cell(number(c.difference, metric, True), interval(c.low, c.high, metric)) if c else Cell(MISSING),
         ]
 
-    metric = found[0].judge
+    judges = [
+        f"{title(metric)} ({'higher' if MEANINGS[metric].higher_is_better else 'lower'} is better)"
+        for metric in dict.fromkeys(result.judge for result in found)
+    ]
     caption = (
-        f"Mean test {title(metric)} ({'higher' if MEANINGS[metric].higher_is_better else 'lower'} is better) "
-        f"{_runs(found)}, with the 95% interval of each difference. Bold marks a method that beats its "
-        "baseline at p < 0.05. The test covers seeds and items, and both it and the intervals have Holm's "
-        "correction."
+        f"Mean test {joined(judges, last='or')} {_runs(found)}, with the 95% interval of each difference. "
+        f"Bold marks a method that beats its baseline at p < 0.05. The test covers {noise_covered(found)}, "
+        "and both it and the intervals have Holm's correction."
     )
-    header = [f"{data_name(result)} {name}" for result in found for name in (title(metric), "difference")]
+    header = [f"{data_name(one)} {name}" for one in found for name in (title(one.judge), "difference")]
     return TextTable(["Model", "Method", *header], _by_model(found, cells), caption, names=2)
 
 
@@ -66,7 +76,7 @@ def table1_as_published(found: Sequence[Results]) -> TextTable:
         f"Mean test soft micro F1 (Perf) and raw fairness (Fair) {_runs(found)}. "
         "An asterisk marks p < 0.05 by the bootstrap over runs of Kurniawan et al., which needs two runs a "
         "side and with few runs often calls equal methods different; such gains are in bold. "
-        "A dagger marks p < 0.05 by the test over seeds and items, with Holm's correction."
+        f"A dagger marks p < 0.05 by the test over {noise_covered(found)}, with Holm's correction."
     )
     header = [f"{data_name(result)} {name}" for result in found for name in ("Perf", "Fair")]
     return TextTable(["Model", "Method", *header], rows, caption, names=2)

@@ -1,16 +1,21 @@
 """A report's tables for a paper and its paragraph on the method, as a section and as files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from functools import partial
+from pathlib import Path
 
 import pandas as pd
 
 from hlv.analysis.across_sets import line_up, rank
+from hlv.analysis.loading import asked_of_reports
 from hlv.analysis.results import Results
 from hlv.core.errors import InputError, suggest
+from hlv.core.files import write_text
+from hlv.reading.output import write_table
 from hlv.report.paper.across_sets import baseline_table
 from hlv.report.paper.paragraph import paragraph
-from hlv.report.paper.scores import SPREADS, Column, score_records, score_table
+from hlv.report.paper.scores import SD, SPREADS, Column, score_records, score_table
 from hlv.report.paper.tuning import tuning_records, tuning_table
 from hlv.report.render import latex
 from hlv.report.render.page import FILES
@@ -31,8 +36,9 @@ def check_choices(scores: Sequence[str], spread: str) -> None:
         raise InputError(f"--spread {spread} is unknown. {suggest(spread, SPREADS)}")
 
 
-def paper_section(found: Sequence[Results], scores: Sequence[str], spread: str) -> Section:
-    """With no `scores`, each data set shows its judging score. The first of the tables is that of the scores."""
+def sections(found: Sequence[Results], scores: Sequence[str] = (), spread: str = SD) -> list[Section]:
+    """Without `scores`, the tables have those of the runs' `report.scores`, or else the judging score."""
+    scores = scores or _asked_by_runs(found)
     entries, columns = line_up(found), _columns(found, scores)
     judges = {result.judge for result in found}
     ranked_on = list(dict.fromkeys(scores)) or [judges.pop() if len(judges) == 1 else None]
@@ -53,32 +59,40 @@ def paper_section(found: Sequence[Results], scores: Sequence[str], spread: str) 
         "tuning": tuning_records(entries),
     }
     method = paragraph(found, entries, rankings)
-    files: dict[str, str | pd.DataFrame] = {
-        "method.md": markdown_text(method) + "\n",
-        "method.tex": latex.paragraph(printable(method)),
-    }
+    texts = {"method.md": markdown_text(method) + "\n", "method.tex": latex.paragraph(printable(method))}
+    files: dict[str, Callable[[Path], object]] = {}
     for name, table in tables.items():
         if table:
-            files |= {f"{name}.md": table.markdown(), f"{name}.tex": table.latex()}
-            files[f"{name}.csv"] = pd.DataFrame(records[name]).convert_dtypes()
-    return Section(
+            texts |= {f"{name}.md": table.markdown(), f"{name}.tex": table.latex()}
+            files[f"{name}.csv"] = partial(write_table, pd.DataFrame(records[name], dtype=object))
+    files |= {name: partial(write_text, text=text) for name, text in texts.items()}
+
+    # The table of scores leaves the appendix where it says more than the verdicts above it.
+    in_view = []
+    if scores or rankings:
+        overview = tables.pop("scores")
+        in_view.append(Section(None, None, "Scores side by side", overview=overview))
+    value = {"method": method, "scores": records["scores"], "tuning": records["tuning"]}
+    where = (
+        f"This paragraph and the tables are in {FILES}/paper_*, as LaTeX, Markdown and CSV. "
+        "`hlv report --scores` chooses the scores, and `--spread interval` gives intervals."
+    )
+    appendix = Section(
         "paper",
-        {
-            "method": method,
-            "scores": records["scores"],
-            "tuning": records["tuning"],
-            "across_data_sets": [asdict(ranking) for ranking in rankings],
-        },
+        value | {"across_data_sets": [asdict(ranking) for ranking in rankings]},
         "For your paper",
-        sentences=[
-            f"This paragraph and these tables are in {FILES}/paper_*, as LaTeX, Markdown and CSV. "
-            "Choose their scores with --scores, and intervals with --spread interval.",
-            method,
-        ],
+        sentences=[where, method],
         tables=[table for table in tables.values() if table],
-        files={f"{FILES}/paper_{name}": content for name, content in files.items()},
+        files={f"{FILES}/paper_{name}": write for name, write in files.items()},
         appendix=True,
     )
+    return [*in_view, appendix]
+
+
+def _asked_by_runs(found: Sequence[Results]) -> list[str]:
+    rows = [row for result in found for row in result.rows]
+    asked = asked_of_reports([tested for row in rows for tested in row.variant.runs], "scores") or []
+    return [name for name in asked if any(name in row.scores for row in rows)]
 
 
 def _columns(found: Sequence[Results], scores: Sequence[str]) -> list[Column]:

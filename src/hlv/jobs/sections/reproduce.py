@@ -3,7 +3,8 @@
 import platform
 import shlex
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from importlib import metadata
 
 from hlv.analysis.results import Results
@@ -11,6 +12,8 @@ from hlv.analysis.studies import Variant
 from hlv.config.moved import from_here
 from hlv.config.quoting import stated
 from hlv.config.stored import needs_dataframe, own_classes
+from hlv.core.files import write_text
+from hlv.jobs.runs.superseded import Superseded, superseded
 from hlv.report.render.page import FILES
 from hlv.report.render.table import printable
 from hlv.report.section import Section
@@ -22,41 +25,46 @@ _OUT = "reproduced"  # the new runs' `out`, so that they stand beside the old on
 _USED_BY_THE_REPORT = ("hlv", "numpy", "scipy", "pandas")
 
 
-def reproducing_section(found: Sequence[Results], options: Sequence[str]) -> Section:
-    """`options` are the words after the folders in the `hlv report` command that makes this report."""
+def sections(found: Sequence[Results], options: Sequence[str] = ()) -> list[Section]:
+    """`options` are those of the `hlv report` command that its results do not show, such as --spread."""
     variants = [row.variant for result in found for row in result.rows]
     runs = [tested.run for variant in variants for tested in variant.runs]
-    trained = [variant for variant in variants if not _why_kept(variant)]
+    outdated = superseded(runs)
+    kept = {variant: why for variant in variants if (why := _why_kept(variant.runs[0].run, outdated))}
+    trained = [variant for variant in variants if variant not in kept]
     commands = [_training(variant) for variant in sorted(trained, key=lambda variant: variant.kind.members)]
-    kept = [variant for variant in variants if variant not in trained]
     folders = [from_here(tested.run.folder) for variant in kept for tested in variant.runs]
     report = ["hlv", "report", *([_OUT] if trained else []), *folders, "--out", f"{_OUT}/report"]
-    commands.append(shlex.join([*report, *options]))
+    report += ["--superseded"] if outdated else []
+    commands.append(shlex.join([*report, *_options_behind(found), *options]))
     versions = {"runs": _versions(runs), "report": _installed()}
     notes = [
         "Run these in the folder in which this report was made. Each trains a run again from its stored "
-        "settings; on a CPU with as many threads and the same versions, the scores repeat exactly.",
-        *(f"{variant.label} is taken as it is: {_why_kept(variant)}." for variant in kept),
+        "settings, without repeating any search. On a CPU with as many threads and the same versions, "
+        "the scores repeat exactly.",
+        *(f"{variant.label} is taken as it is: {why}." for variant, why in kept.items()),
         f"The runs were made with {_listed(versions['runs'])}.",
         f"This report was made with {_listed(versions['report'])}.",
     ]
     script = ["#!/bin/sh", *(f"# {printable(note)}" for note in notes), "set -e", *commands, ""]
-    return Section(
+    section = Section(
         "reproduce",
         {"commands": commands, "versions": versions},
         "Make this report again",
         sentences=[*notes, f"The commands are also in {FILES}/reproduce.sh."],
         commands=commands,
-        files={f"{FILES}/reproduce.sh": "\n".join(script)},
+        files={f"{FILES}/reproduce.sh": partial(write_text, text="\n".join(script))},
         appendix=True,
     )
+    return [section]
 
 
-def _why_kept(variant: Variant) -> str | None:
-    """Why no command can make this variant's runs again, if none can."""
-    run = variant.runs[0].run
+def _why_kept(run: Run, outdated: Mapping[Run, Superseded]) -> str | None:
+    """Why no command can make this run again, if none can."""
     if "_target_" not in run.config["method"]:
         return "its predictions were made elsewhere"
+    if run in outdated and outdated[run].edited == "data":
+        return "its data has been edited since"
     if needs_dataframe(run):
         return "it learned from a DataFrame, and hlv.train(RUN, votes=votes) trains it again in Python"
     if own_classes(run) and not config_dirs(run):
@@ -79,8 +87,18 @@ def _training(variant: Variant) -> str:
     return f"PYTHONPATH={shlex.quote(from_here(code))}${{PYTHONPATH:+:$PYTHONPATH}} {shlex.join(words)}"
 
 
-def fairness_options(fairness: dict) -> list[str]:
-    return [stated(f"fairness.{key}", value) for key, value in fairness.items()]
+def _options_behind(found: Sequence[Results]) -> list[str]:
+    """The baseline, judging score and fairness settings that all the data sets were analysed with."""
+    options, first = [], found[0]
+    if first.baselines and all(result.baseline == first.baseline for result in found):
+        options.append(f"--baseline={first.baseline}")
+    if all(result.judge == first.judge for result in found):
+        options.append(f"--judge={first.judge}")
+    stored = first.rows[0].variant.runs[0].run.config.get("fairness") or {}
+    for key, value in first.weighting.items():
+        if value != stored.get(key) and all(result.weighting[key] == value for result in found):
+            options.append(stated(f"fairness.{key}", value))
+    return options
 
 
 def _versions(runs: Sequence[Run]) -> dict[str, list[str]]:
