@@ -12,7 +12,7 @@ SETTINGS = (
 
 
 def write(folder, models: dict[str, Model], items=1100, classes=33, seeds=3):
-    """`gold.csv`, and `METHOD-SEED.csv` for each run. Returns the test split's gold, cohorts and predictions."""
+    """`gold.csv`, and `METHOD-SEED.csv` for each run. Returns test's gold, cohorts and predictions."""
     rng, labels = np.random.default_rng(0), label_space([f"area{k:02}" for k in range(classes)], True)
     chosen, voters = draw_votes(rng, 2 * items, labels, 8), rng.integers(3, 9, 2 * items)  # 5.5 on average
     gold = (chosen * (np.arange(8) < voters[:, None])[..., None]).sum(axis=1) / voters[:, None]

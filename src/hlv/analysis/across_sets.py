@@ -1,4 +1,4 @@
-"""Methods across several data sets: their mean ranks, and tests that take each data set as one observation."""
+"""Methods across several data sets: mean ranks, and tests that take each data set as one observation."""
 
 import math
 from collections import Counter

@@ -58,9 +58,8 @@ def words_of(folder: Path, typed: Typed) -> list[str]:
     replaced = {key for key in typed if not _names_the_same(run, key, typed)}
     own_settings = [key for key in run.config["method"] if key not in ("_target_", "name", "code")]
     if "method" in replaced and own_settings:
-        note(
-            f"method={typed['method']} does not take the run's {listing(f'method.{k}' for k in own_settings)}."
-        )
+        names = listing(f"method.{key}" for key in own_settings)
+        note(f"method={typed['method']} does not take the run's {names}.")
     folds_chose = [key for chosen in run.config.get("fold_settings") or () for key in chosen]
     if "data" in replaced or any(
         key.partition(".")[0] in replaced & {"method", "model"} for key in folds_chose
@@ -159,7 +158,7 @@ def _preset(run: Run, group: str, typed: Typed) -> str:
 
 
 def _members(run: Run, typed: Typed) -> list[str]:
-    """The folders of an ensemble's members: in the new `out` where it has them, or else beside the ensemble."""
+    """An ensemble's members: in the new `out` where it has them, or else beside the ensemble."""
     data_folder = run.folder.resolve().parent.parent
     homes = [data_folder]
     if new_out := "out" in typed and text_of(f"out={typed['out']}"):

@@ -143,8 +143,8 @@ def _tests(found: Sequence[Results]) -> list[str]:
             sentences.append(f"On {_all(clustered)}, whole clusters of items were resampled.")
         if widened := [result for result in tested if result.fold_factor != 1]:
             sentences.append(
-                f"Under cross-validation the bootstrap's variance was multiplied by {widened[0].fold_factor:g}, "
-                "to allow for the noise of the training items."
+                "Under cross-validation the bootstrap's variance was multiplied by "
+                f"{widened[0].fold_factor:g}, to allow for the noise of the training items."
             )
         if 1 in seeds:
             sentences.append("Where a method has a single run, the test leaves out the noise of its seed.")

@@ -11,7 +11,7 @@ _MARK = "†"
 
 @dataclass(frozen=True)
 class GroupedTable(TextTable):
-    """LaTeX has a line of headings for the groups. Other formats repeat the group in each column's heading."""
+    """LaTeX has a line of headings for the groups. Other formats repeat the group in each heading."""
 
     groups: Sequence[str] = ()
     titles: Sequence[str] = ()

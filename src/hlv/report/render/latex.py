@@ -85,7 +85,7 @@ def floats(
 ) -> str:
     """From escaped texts. A table wider than the line is scaled to it, and a long one is continued.
 
-    `names` is the number of leading columns that hold names. `groups` gives each column a heading above its own.
+    The first `names` columns hold names. `groups` gives each column a heading above its own.
     """
     head, *body = (" & ".join(line) + r" \\" for line in [header, *rows])
     if groups:
