@@ -6,6 +6,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import pandas as pd
 from hlv.analysis.loading import Tested, asked_of_reports, load
 from hlv.analysis.results import Results, analyse
 from hlv.analysis.studies import Study, arrange, named
+from hlv.config.new_groups import with_new_groups
 from hlv.config.settings import fairness_settings
 from hlv.core.console import note, results, warn
 from hlv.core.errors import InputError, suggest
@@ -120,7 +122,7 @@ def publish(
     """
     check_destination(out)
     paper.check_choices(scores, spread)
-    regroup = None
+    regroup = partial(with_new_groups, words=data_words, votes=votes)
     found, skipped = examine(
         folders, baseline, fairness, judge, with_superseded=with_superseded, regroup=regroup
     )
