@@ -1,7 +1,6 @@
 """A study with a user's own loss, after its project has moved."""
 
 import json
-import os
 import shlex
 import shutil
 import sys
@@ -92,7 +91,7 @@ def test_the_reports_commands_make_it_again_even_after_an_edit(run, original, mo
     for command in hlv.compare("runs", scores="brier")["reproduce"]["commands"]:
         words = shlex.split(command)
         if words[0].startswith("PYTHONPATH="):
-            monkeypatch.syspath_prepend(os.path.abspath(words.pop(0).partition("=")[2].partition("$")[0]))
+            monkeypatch.syspath_prepend(Path(words.pop(0).partition("=")[2].partition("$")[0]).resolve())
         assert words[0] == "hlv" and cli.main(words[1:]) == 0
     again = json.loads(Path("reproduced/report/report.json").read_text())
     assert len(list(Path("reproduced").glob("table/*/seed-*"))) == 5
