@@ -156,7 +156,7 @@ def write_report(
     with _drawing:
         given = {section.key for section in sections if section.key}
         sections = [*sections, *all_sections(found, without=given)]
-        summaries = [summarise(result) for result in found]
+        summaries = [summarise(result, sections) for result in found]
         content = document(found, summaries, skipped, sections)
         try:
             leading = [section for section in sections if section.leads]

@@ -111,7 +111,7 @@ def test_runs_are_shown_and_removed_only_after_a_yes(project, monkeypatch, capsy
 
 def test_a_member_goes_only_with_its_ensemble():
     member, other = train("prior"), train("majority")
-    ensemble = train("ensemble", "method.of=[prior,majority]")
+    ensemble = train("ensemble", "+method.of=[prior,majority]")
     with pytest.raises(hlv.InputError, match="member"):
         hlv.runs(member, remove=member)
     (member / "run.json").write_text("{")

@@ -33,7 +33,7 @@ SEARCH = Tuning(
 
 
 def corpus(name, items=60):
-    return replace(make_corpus(items), name=name)
+    return replace(make_corpus(items, groups=()), name=name)
 
 
 @pytest.fixture(scope="module")

@@ -72,13 +72,9 @@ def _by_method(entries: Sequence[Entry], phrase: Phrase) -> list[str]:
     ]
 
 
-def _was_imported(variant: Variant) -> bool:
-    return variant.recorded("seconds") is None
-
-
 def _encoder(variant: Variant) -> str | None:
     settings = variant.settings
-    if _was_imported(variant):
+    if not variant.trained:
         return "scored predictions that were made elsewhere"
     if not variant.model:
         return None
@@ -90,8 +86,8 @@ def _encoder(variant: Variant) -> str | None:
 
 def _search(variant: Variant) -> str | None:
     if not (tuning := tuning_of(variant)):
-        trained = not (_was_imported(variant) or variant.kind.trivial or variant.kind.members)
-        return "used fixed settings, with no search on record" if trained else None
+        has_settings = variant.trained and not variant.kind.trivial and not variant.kind.members
+        return "used fixed settings, with no search on record" if has_settings else None
     sampler = _SAMPLERS.get(tuning.sampler, tuning.sampler)
     pruning = ", which could be pruned," if tuning.pruner else ""
     objectives = _all(map(_title, tuning.objectives))
