@@ -110,7 +110,7 @@ def rank(found: Sequence[Results], entries: Sequence[Entry], metric: str | None)
         ranks = rankdata([[losses[name][result] for result in sets] for name in shared], axis=0)
         mean_ranks = dict(zip(shared, ranks.mean(axis=1).tolist(), strict=True))
         p = friedman(ranks)
-        smallest_p = math.exp((1 - len(sets)) * math.lgamma(len(shared) + 1))
+        smallest_p = 1 / math.factorial(len(shared)) ** (len(sets) - 1)
     baseline = _baseline(entries)
     against = _sign_tests(losses, baseline) if baseline else []
     names = [result.study.name for result in sets]

@@ -78,7 +78,7 @@ def test_data_sets_with_different_methods_give_gaps_and_a_test_on_what_they_shar
     assert printed["jsd"][2:] == ["–"] * 6
     brier, _ = json.loads((study / "report/report.json").read_text())["paper"]["across_data_sets"]
     assert brier["mean_ranks"] == {"mv": 3, "sl": 2, "=mine": 1}
-    assert brier["p"] == brier["smallest_p"] == pytest.approx(6 / 6**3)  # six orders, three times the same
+    assert [brier["p"], brier["smallest_p"]] == pytest.approx([6 / 6**3] * 2)  # six orders, each thrice
     wins = {test["method"]: (test["wins"], test["losses"], test["p"]) for test in brier["against_baseline"]}
     assert wins == {"sl": (3, 0, 0.75), "=mine": (3, 0, 0.75), "jsd": (1, 0, 1)}
 
