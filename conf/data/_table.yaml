@@ -1,5 +1,5 @@
 # What is null is detected where there is one sensible reading. `none` means that there is no such column.
-path: ??? # a file, or a folder with a file per annotator or per split; FILE:SHEET names one sheet
+path: ??? # a file, a list of files, or a folder with a file per annotator or per split; FILE:SHEET names one sheet
 text: null # the text's column, a list of any number of fields, or none; dotted names reach into JSON
 label: null # the votes: a column, a list of columns, or a glob such as 'label_*'
 annotator: null # who voted; none makes a wide table's votes anonymous

@@ -1,13 +1,52 @@
 import json
 import re
 import shlex
+from dataclasses import replace
 
 import pytest
 
 from hlv.config.settings import as_mapping, check
 from hlv.core.errors import InputError
 from hlv.reading.options import TableOptions
+from hlv.reading.remarks import collecting, say
 from hlv.reading.votes import read_vote_table
+from hlv.reading.votes.remedies import read_with_remedies
+
+ONE_SETTING = r"""(?:'data\.\w+=(?:[^']|'"'"')*'|data\.\w+=[^\s;]+)"""
+SETTINGS = rf"{ONE_SETTING}(?: {ONE_SETTING})*"
+
+
+@pytest.fixture(autouse=True)
+def _every_offered_remedy_works(monkeypatch):
+    """Whatever votes a test here reads, each remedy that is printed is pasted, as a shell would split it.
+
+    It must load, and give the number of items that it promised.
+    """
+
+    def check_remedies(read, options, printed):
+        for line in (line for line in printed.split("\n") if re.search(r"[Aa]dd '?data\.\w+=", line)):
+            offer = re.search(rf"[Aa]dd ({SETTINGS})  \(([\d,]+) items?, [\d.]+ votes? each", line)
+            assert offer, f"This remedy was not tried: {line}"
+            given = as_mapping(shlex.split(offer[1]))["data"]
+            pasted = check(TableOptions, given, "data")
+            with collecting():
+                table = read(replace(options, **{name: getattr(pasted, name) for name in given}))
+            assert f"{len(set(table.item)):,}" == offer[2], line
+
+    def checked(read, options):
+        printed = []
+        try:
+            with collecting() as remarks:
+                return read_with_remedies(read, options)
+        except InputError as error:
+            printed.append(str(error))
+            raise
+        finally:
+            check_remedies(read, options, "\n".join([*printed, *map(str, remarks)]))
+            for remark in remarks:
+                say(remark)
+
+    monkeypatch.setattr("hlv.reading.votes.read_with_remedies", checked)
 
 
 @pytest.fixture
@@ -70,8 +109,8 @@ def paste(capsys):
             rf"(?s){re.escape(said)}.*?(?=\n(Warning|Read |Columns not|Each table)|\Z)", printed
         )
         assert found, printed
-        one = r"""(?:'data\.\w+=(?:[^']|'"'"')*'|data\.\w+=[^\s;]+)"""
-        suggestions = re.findall(rf"{one}(?: {one})*", found[0].partition(until)[0])
+        others = re.sub(r"To keep this reading.*", "", found[0].partition(until)[0])
+        suggestions = re.findall(SETTINGS, others)
         return [attempt(source, [*given, *shlex.split(words)]) for words in suggestions]
 
     return paste

@@ -126,7 +126,8 @@ def test_a_combined_label_is_not_offered_as_an_annotator(read, capsys):
 def test_an_unused_context_is_offered_as_half_of_a_pair(paste):
     before = [f"what was said before {text}" for text in TEXTS]
     frame = pd.DataFrame({"context": before, "prompt": TEXTS, "votes": "1, 2, 2"})
-    [table] = paste(frame, "Only prompt is read as the text")
+    table, alone = paste(frame, "Only prompt is read as the text")
+    assert alone.items["text"].tolist() == before
     assert (table.items["text"].tolist(), table.items["pair"].tolist()) == (before, TEXTS)
     assert len(table.item) == 60
 
@@ -162,7 +163,7 @@ def test_objects_with_a_text_and_votes_of_their_own_are_items(save, read, paste)
         }
         for text in TEXTS
     ]
-    [table] = paste(save(rows, "votes.jsonl"), "If annotators judged a pair")
+    table = paste(save(rows, "votes.jsonl"), "has prose in claim")[0]
     assert (len(table.items), len(table.item), table.labels.multilabel) == (100, 220, False)
     assert set(table.items["text"]) == set(TEXTS)
 

@@ -7,12 +7,12 @@ from tiny import corpus_from_frame
 
 import hlv
 from hlv.config.data import open_votes
-from hlv.core.assemble import assemble
+from hlv.core.assemble import as_sample, assemble, unvoted_items
 from hlv.core.errors import InputError
 from hlv.core.labels import LabelSpace, looks_like_scale
 from hlv.reading.options import TableOptions
 from hlv.reading.regroup import regroup
-from hlv.reading.sets.table import read_sample
+from hlv.reading.votes import read_vote_table
 
 ITEMS = pd.DataFrame(
     {"id": [f"i{n:02}" for n in range(30)], "text": [f"note {n} is here" for n in range(30)]}
@@ -151,7 +151,8 @@ def test_a_hugging_face_dataset_gives_its_class_names_in_order():
 
 @pytest.mark.parametrize(("frame", "voted"), [(ITEMS, 0), (ITEMS.assign(label=None), 0), (wide(), VOTED)])
 def test_a_sample_may_have_votes_on_none_or_some_of_its_items(frame, voted):
-    corpus, unvoted, _ = read_sample(frame, TableOptions(), LabelSpace(("yes", "no")))
+    table = read_vote_table(frame, TableOptions(classes=["yes", "no"]), needs_votes=False)
+    corpus, unvoted = as_sample(table, "new"), unvoted_items(table)
     assert (len(corpus.train) if corpus else 0, len(unvoted)) == (voted, 30 - voted)
 
 

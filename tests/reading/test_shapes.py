@@ -57,7 +57,7 @@ def test_one_vote_an_item_from_annotators_who_recur_is_pointed_out(paste, votes)
 
 
 def test_a_gold_label_beside_annotators_names_is_pointed_out(paste, votes):
-    [table] = paste(wide(PEOPLE).assign(label=TONES * 8), "Nearly every item has one vote")
+    table = paste(wide(PEOPLE).assign(label=TONES * 8), "holds the same labels")[0]
     assert votes(table) == VOTES
 
 
@@ -77,10 +77,9 @@ def test_a_row_per_item_and_class_is_multilabel(votes):
 def test_another_column_that_splits_each_item_evenly_is_refused(paste, votes, has_id):
     frame = by_class("asked")
     frame = frame.assign(id=frame["text"].factorize()[0]) if has_id else frame
-    as_classes, as_items, as_repeats = paste(frame, "a row for each asked")
+    as_classes, as_items = paste(frame, "a row for each asked")
     assert votes(as_classes) == MULTILABEL
     assert (len(as_items.items), set(as_items.items["pair"])) == (72, set(TONES))
-    assert len(as_repeats.items) == 24
 
 
 def test_annotators_under_an_unknown_name_are_pointed_out(paste, votes):
@@ -333,7 +332,7 @@ def test_a_list_is_several_classes_or_several_votes_as_the_user_says(paste, vote
 def test_a_stranger_in_a_folder_can_be_named_as_the_file_of_items(save, paste, votes):
     save(long(id=[n // 3 for n in range(72)]).drop(columns="text").to_csv(index=False), "Jo's/a.csv")
     items = save(pd.DataFrame({"id": range(24), "text": TEXTS}).to_csv(index=False), "Jo's/b (é).csv")
-    assert votes(paste(items.parent, "has other columns", until="; if")[0]) == VOTES
+    assert votes(paste(items.parent, "has other columns")[0]) == VOTES
 
 
 def test_columns_named_after_annotators_can_say_who_gave_the_vote_beside_them(votes):
@@ -351,11 +350,11 @@ def test_a_column_for_each_question_and_annotator_is_not_one_question(paste, vot
     assert [(text, k) for text, _, k in votes(tone)] == [(text, k) for text, _, k in VOTES]
 
 
-@pytest.mark.parametrize(("said", "ids"), [("a row for each claim", {}), ("is part of the item", {"id": 3})])
-def test_a_second_text_that_tells_items_apart_is_pointed_out(paste, said, ids):
+@pytest.mark.parametrize("ids", [{}, {"id": 3}])
+def test_a_second_text_that_tells_items_apart_is_a_field(read, ids):
     frame = long(claim=[text for text, _, _ in ROWS], text=[f"story {n // 6}" for n in range(72)])
     frame = frame.assign(**{name: frame.index // size for name, size in ids.items()})
-    assert paste(frame, said)[0].items["pair"].tolist() == TEXTS
+    assert read(frame).items["pair"].tolist() == TEXTS
 
 
 def test_votes_that_never_agree_are_pointed_out(read, capsys):

@@ -5,9 +5,7 @@ import pandas as pd
 import pytest
 
 from hlv.core.errors import InputError
-from hlv.core.hashing import text_id
 from hlv.reading.output import write_table
-from hlv.reading.texts import read_texts
 from hlv.reading.weights import read_weights
 
 
@@ -40,31 +38,6 @@ def test_weights_read_in_their_usual_forms(save, name, content):
 def test_a_doubtful_weight_is_refused(save, rows, message):
     with pytest.raises(InputError, match=message):
         read_weights(save(f"name,weight\n{rows}\n"))
-
-
-def test_a_text_file_has_a_text_on_each_line(save, capsys):
-    ids, texts = read_texts(save('first, "one"\r\n\r\nNA\r\nNA'.encode("utf-16"), "a.txt"))
-    assert texts.first == ['first, "one"', "NA", "NA"]
-    assert ids == [text_id(text) for text in texts.first]
-    assert "1 × empty line" in capsys.readouterr().err
-
-
-def test_every_row_of_a_table_gets_an_id_and_a_text(save):
-    ids, texts = read_texts(save("ID;Comment\n007;one\n;two\n9;\n"))
-    assert (ids, texts.first) == (["007", text_id("two"), "9"], ["one", "two", ""])
-
-
-def test_pairs_are_found_or_named(save):
-    path = save([{"x": {"premise": "p", "hypothesis": "h"}}], "a.jsonl")
-    assert read_texts(path, paired=True)[1].rows() == [("p", "h")]
-    assert read_texts(path, ["x.hypothesis", "x.premise"], paired=True)[1].rows() == [("h", "p")]
-    with pytest.raises(InputError, match="pairs of texts"):
-        read_texts(path, ["x.premise"], paired=True)
-
-
-def test_a_first_text_is_not_lost_as_a_header(save):
-    with pytest.raises(InputError, match="may have no header"):
-        read_texts(save("the first text\nthe second text\n"))
 
 
 def test_users_text_is_never_written_as_a_formula(tmp_path, capsys):

@@ -209,7 +209,7 @@ def test_drawn_splits_keep_equal_texts_and_clusters_together():
 
 def test_dev_can_be_taken_from_train():
     frame = many(50, split=lambda i: "Train" if i < 40 else "test")
-    with pytest.raises(InputError, match=r"dev split is empty.*data\.dev_share"):
+    with pytest.raises(InputError, match=r"(?s)dev split is empty.*data\.dev_share"):
         corpus_from_frame(frame)
     assert [len(split) for split in corpus_from_frame(frame, dev_share=0.25).splits.values()] == [30, 10, 10]
 
@@ -253,12 +253,12 @@ def test_email_addresses_of_annotators_reach_neither_the_corpus_nor_what_is_said
         (many(split=lambda i: "holdout").to_csv(), {}, "line 2: split is 'holdout'"),
         ("id,text,split,label\n1,one,train,a\n1,one,test,b\n", {}, "'1' has votes in train, test"),
         ("text,p,q\none,1,2\ntwo,0,1\n", {}, r"(?s)data\.layout=wide.*data\.layout=counts"),
-        ("text,labels\none,p|q\ntwo,q\n", {}, r"data\.multilabel=true .* data\.multilabel=false"),
+        ("text,labels\none,p|q\ntwo,q\n", {}, r"(?s)data\.multilabel=true .* data\.multilabel=false"),
         ("text,annotator,p,q\none,a,1,1\n", {"multilabel": False}, "line 2 marks 2 classes"),
         ("text,annotator,p,q\none,a,x,1\none,b,z,2\ntwo,a,z,2\n", {}, "it could be p, q"),
         ("text,p,q\none,1,-2\n", {"layout": "counts"}, "line 2: q is '-2'"),
         ("text,p,q\none,1,1e12\n", {"layout": "counts"}, "20,000,000 votes"),
-        ("p,q,label\nthe first one here,and then another,a\n", {}, r"It could be p, q\. Add data\.text"),
+        ("p,q,label\nthe first one here,and then another,a\n", {}, r"It could be p, q\..* data\.text"),
         ('text,annotators,labels\none,"[1, 2]",[3]\n', {}, "line 2: labels .* one entry for each"),
         (LONG, {"classes": [str(k) for k in range(1001)]}, "1,000 classes"),
     ],

@@ -135,6 +135,11 @@ def key(cell: str) -> str:
     return label(cell).casefold()
 
 
+def letters(cell: str) -> str:
+    """What two copies of a text have in common if they differ only in spaces, marks and letter case."""
+    return re.sub(r"[\W_]+", "", cell.casefold())
+
+
 def usual_spellings(counts: Iterable[tuple[str, int]]) -> dict[str, str]:
     """Each label's key, to its commonest spelling. Lower case wins a tie, so that row order cannot."""
     totals: Counter[str] = Counter()

@@ -1,19 +1,30 @@
 """What people call their columns, what a column holds, and finding the text and the id."""
 
-import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from hlv.core.console import warn
 from hlv.core.errors import InputError
 from hlv.core.hashing import text_id
-from hlv.reading.cells import STRINGS, as_text, identifier, key, matching, per_value, quoted, structure, tidy
+from hlv.reading.cells import (
+    STRINGS,
+    as_text,
+    identifier,
+    key,
+    matching,
+    number,
+    per_value,
+    quoted,
+    structure,
+    tidy,
+)
 from hlv.reading.codes import combine, distinct, firsts
-from hlv.reading.options import one_of
-from hlv.reading.tables import CellTable, name_key, shown
+from hlv.reading.options import OFF
+from hlv.reading.remarks import Unclear, remedy, warn
+from hlv.reading.tables import CellTable, name_key, remembered, shown
 
 _TEXTS = "sentence|post|tweet|comment|message|content|review|utterance|document|request|testcase|query"
 _THINGS = f"item|text|example|instance|sample|case|task|unit|doc|pair|record|rev|{_TEXTS}"
@@ -37,6 +48,11 @@ BOOKKEEPING = (
     r"unnamed:.*|index|_.*|.*(time|timestamp|date|createdat|updatedat|seconds|duration|confidence)"
     r"|notes?|comments?|remarks?|why|status|lang(uage)?|(example|item|text)(very)?unclear|skipped|flagged"
 )
+_QUALITY = r"(?i).*(ity|ency|[ae]nce|ness|acy|score|overall|tone|style|grammar|safety|sentiment|detail)s?"
+_SPEAKER, _SAID = (
+    ("role", "from", "speaker", "author", "sender"),
+    ("content", "value", "text", "message", "utterance"),
+)
 _WORDS = r"\pL [\pL\d]|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{4}"
 _PAIRS = (
     *(("premise", "hypothesis"), ("text", "textpair"), ("text", "pair"), ("texta", "textb")),
@@ -49,10 +65,6 @@ def leaf(column: str) -> str:
     return name_key(re.sub(r"^(INPUT|OUTPUT):", "", column).rpartition(".")[2])
 
 
-def common_start(columns: Sequence[str]) -> str:
-    return os.path.commonprefix(columns)  # noqa: RUF071
-
-
 def usual(columns: Sequence[str], patterns: Sequence[str]) -> list[str]:
     """The columns that fit the surest pattern that any fits. A whole name beats the end of a dotted one."""
     for pattern in patterns:
@@ -62,6 +74,7 @@ def usual(columns: Sequence[str], patterns: Sequence[str]) -> list[str]:
     return []
 
 
+@remembered
 def sample(table: CellTable, column: str, size: int = 2000) -> pd.Series:
     """Cells that are not blank, from all over the table."""
     rows = np.flatnonzero(table.frame[column] != "")
@@ -69,10 +82,12 @@ def sample(table: CellTable, column: str, size: int = 2000) -> pd.Series:
     return cells[cells != ""]
 
 
+@remembered
 def words(table: CellTable, column: str) -> set[str]:
     return {key(cell) for cell in sample(table, column).unique().tolist()} - {""}
 
 
+@remembered
 def holds(table: CellTable, column: str, kind: type | tuple[type, ...]) -> bool:
     """Whether the column's cells are lists, or objects."""
     cells = sample(table, column, 50).tolist()
@@ -83,12 +98,84 @@ def is_prose(cells: pd.Series) -> bool:
     return len(cells) > 0 and cells.str.len().mean() > 12 and matching(cells, _WORDS).mean() > 0.5
 
 
+def is_code(cells: pd.Series) -> bool:
+    """Whether the cells look like ids: one word, with a digit in it."""
+    return len(cells) > 0 and matching(cells, r"^\S*\d\S*$").mean() > 0.8
+
+
+def is_wordy(table: CellTable, column: str) -> bool:
+    """Whether the column holds words that a model could read, be they few."""
+    cells = sample(table, column)
+    return len(cells) > 0 and matching(cells, r"\pL").mean() > 0.5 and not is_code(cells)
+
+
+@remembered
+def holds_text(table: CellTable, column: str) -> bool:
+    """Whether the column holds prose, or dialogues as lists of turns."""
+    return (
+        _holds_turns(table, column) if holds(table, column, (list, dict)) else is_prose(sample(table, column))
+    )
+
+
+@remembered
+def _holds_turns(table: CellTable, column: str) -> bool:
+    cells = [cell for cell in sample(table, column, 20).tolist() if cell != "[]"]
+    return bool(cells) and all(_turns(cell) for cell in cells)
+
+
+def _turns(cell: str) -> list[str]:
+    """The lines of a dialogue such as `[{"role": "user", "content": "Hi"}]`. Any other cell has none."""
+    lines = []
+    for turn in turns if isinstance(turns := structure(cell), list) else []:
+        fields = {name.lower(): value for name, value in turn.items()} if isinstance(turn, dict) else {}
+        speaker, said = ([fields[name] for name in names if name in fields] for names in (_SPEAKER, _SAID))
+        if not speaker or not said:
+            return []
+        blocks = said[0] if isinstance(said[0], list) else [said[0]]  # an API's message can be in blocks
+        text = " ".join(as_text(one.get("text") if isinstance(one, dict) else one) for one in blocks)
+        lines.append(f"{as_text(speaker[0])}: {text}")
+    return lines
+
+
+@remembered
+def listed_votes(table: CellTable, column: str) -> set[str]:
+    """The labels of a column that lists each item's votes, or else nothing.
+
+    Such lists draw on a few values, and repeat them, as no set of classes does. Counts have a constant sum.
+    """
+    parent = column.rpartition(".")[0]
+    if not holds(table, column, list) or (parent in table.frame and _holds_turns(table, parent)):
+        return set()
+    lists = [structure(cell) or [] for cell in sample(table, column, 200).tolist()]
+    lists = [[as_text(entry) for entry in entries if entry is not None] for entries in lists]
+    values = {key(entry) for entries in lists for entry in entries}
+    sums = {round(sum(map(number, entries)), 1) for entries in lists}
+    if (
+        not 1 < len(values) <= 30
+        or any(value[:1] in "[{" for value in values if value)
+        or (len(sums) == 1 and len(lists) > 5)
+    ):
+        return set()
+    return values if any(len(set(entries)) < len(entries) for entries in lists) else set()
+
+
+def are_questions(names: Sequence[str]) -> bool:
+    """Whether most of the names are those of qualities, such as `fluency` and `coherence`."""
+    return len(names) > 1 and 2 * sum(bool(re.fullmatch(_QUALITY, name)) for name in names) > len(names)
+
+
 def find_texts(
     table: CellTable, columns: Sequence[str], pair: bool | None = None, annotator: str | None = None
 ) -> list[str]:
-    """The text's column, or a pair's two. `pair` is None for votes, where either would do."""
-    plain = [c for c in columns if leaf(c).endswith("tokens") or not holds(table, c, (list, dict))]
-    plain = [column for column in plain if not re.fullmatch(REASON, leaf(column))] or plain
+    """The text's column, or a pair's two. `pair` is None for votes, which can have any number, or none."""
+    plain = [
+        c
+        for c in columns
+        if leaf(c).endswith("tokens") or not holds(table, c, (list, dict)) or _holds_turns(table, c)
+    ]
+    unexplained = [column for column in plain if not re.fullmatch(REASON, leaf(column))]
+    if usual(unexplained, TEXT) or any(holds_text(table, column) for column in unexplained):
+        plain = unexplained  # an explanation is the text only if nothing else can be
     by_leaf = {leaf(column): column for column in reversed(plain)}
     for first, second in (names for names in _PAIRS if set(names) <= set(by_leaf) and pair is not False):
         cells = sample(table, by_leaf[second])  # a `response` on a scale is the vote
@@ -113,17 +200,44 @@ def find_texts(
         prose = list(dict.fromkeys([*shared, *prose]))
         named = [column for column in named if distinct(table[column]) <= 0.75 * len(table)]
     prose = [c for c in prose if not re.search(r"(?i)[\W_]id$", c)] or prose  # such as `Page title:14`
-    found = [column for column in named if column in prose] or prose or named or plain
-    if len(found) == 1 + bool(pair):
+    found = [column for column in named if column in prose] or prose or named
+    if pair is not None:
+        if len(found := found or plain) == 1 + pair:
+            return found
+        told = f"It could be {shown(prose or found)}. Add --text{' NAME' * (1 + pair)}"
+        advice = told if found else f"It has only {shown(table.columns)}."
+        raise InputError(f"Cannot tell which column of {table.name} holds the text. {advice}")
+    if len(dialogues := [column for column in found if _holds_turns(table, column)]) > 1:
+        pairs = [c for c in dialogues if sum(c[:-1] == other[:-1] for other in dialogues) == 2]
+        if len(pairs) == 2:  # each has the prompt in it
+            return pairs
+    if len(found) == 1 or (found == prose and _belong_together(table, prose)):
         return found
+    if not found:  # the texts are single words, or there are none
+        found = [c for c in plain if is_wordy(table, c) and distinct(table[c]) > min(12, len(table) / 2)]
+        if len(plain) == 1 and is_wordy(table, plain[0]):
+            return plain
+        if not found:
+            return []
     found = prose or found
-    told = (
-        one_of("text", [*found[:4], found[:2], found[:: max(len(found) - 1, 1)]])
-        if pair is None
-        else "--text" + " NAME" * (1 + pair)
+    together = [remedy("if the annotators saw them all", text=list(variety))] if len(prose) > 1 else []
+    raise Unclear(
+        f"Cannot tell which column of {table.name} holds the text. It could be {shown(found)}.",
+        *together,
+        *(remedy(text=column) for column in found),
+        *([] if prose else [remedy("if there are no texts", text=OFF)]),
+        otherwise="Name it in data.text.",
     )
-    remedy = f"It could be {shown(found)}. Add {told}" if found else f"It has only {shown(table.columns)}."
-    raise InputError(f"Cannot tell which column of {table.name} holds the text. {remedy}")
+
+
+def _belong_together(table: CellTable, prose: list[str]) -> bool:
+    """Whether these are one object's fields, or have two answers to compare, such as `reply_a` and `_b`."""
+    if len({column.rpartition(".")[0] for column in prose}) == 1 and "." in prose[0]:
+        return True
+    stems = Counter(
+        column[:-1] for column in prose if len(column) > 3 and (table.frame[column] != "").mean() > 0.9
+    )
+    return any(count == 2 and not usual([stem.rstrip("_ ")], [BOOKKEEPING]) for stem, count in stems.items())
 
 
 def _is_voted_on(table: CellTable, column: str, annotator: str) -> bool:
@@ -131,12 +245,17 @@ def _is_voted_on(table: CellTable, column: str, annotator: str) -> bool:
     return 12 < distinct(table[column]) <= 0.75 * len(table) <= distinct(table[column], table[annotator])
 
 
+@remembered
 def read_text(table: CellTable, column: str) -> pd.Series:
-    """A column of texts, as categories. A list of tokens is joined with spaces."""
+    """A column of texts, as categories. Tokens are joined with spaces, and turns with line breaks."""
 
     def joined(cell: str) -> str:
         return tidy(" ".join(map(as_text, structure(cell) or [cell])))
 
+    if _holds_turns(table, column):
+        return per_value(
+            table[column], lambda cell: tidy("\n".join(_turns(cell)) or cell.strip("[]")), "category"
+        )
     tokens = holds(table, column, list) and sample(table, column, 50).str.match(r"""\[\s*["']""").mean() > 0.5
     return per_value(table[column], joined if tokens else tidy, "category")
 

@@ -10,12 +10,12 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from xopen import xopen
 
-from hlv.core.console import warn
 from hlv.core.errors import InputError, listing, suggest
 from hlv.reading import limits
 from hlv.reading.cells import as_text
 from hlv.reading.frames import as_dataframe
 from hlv.reading.records import from_frame, read_json, read_parquet
+from hlv.reading.remarks import note, warn
 from hlv.reading.rows import from_rows, read_delimited
 from hlv.reading.tables import CellTable, name_key
 
@@ -55,7 +55,9 @@ def read_tables(path: Path, encoding: str | None) -> list[CellTable]:
         return chosen[:1]
     main = max(tables, key=lambda table: table.frame.size)
     if others := [table.name for table in tables if table.header != main.header]:
-        warn(f"Reading {main.name}, the largest table in the file. For another, name it: {listing(others)}.")
+        is_rival = any(len(table) > len(main) / 10 for table in tables if table.name in others)
+        said = f"Reading {main.name}, the largest table in the file. For another, name it: {listing(others)}."
+        (warn if is_rival else note)(said)
     return [table for table in tables if table.header == main.header]
 
 

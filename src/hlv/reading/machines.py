@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from hlv.core.errors import InputError, listing, suggest
 from hlv.core.labels import LabelSpace
 from hlv.reading.cells import as_text, key, number, parts, per_value, structure, truth
-from hlv.reading.columns import words
+from hlv.reading.columns import sample
 from hlv.reading.tables import CellTable, name_key, shown
 
 PREFIX = "machine:"
@@ -53,8 +54,16 @@ def columns_of(table: CellTable, name: str) -> list[str]:
     return family if len(family) > 1 else []
 
 
+def numbers_in(cells: pd.Series) -> np.ndarray:
+    """As `number` reads each cell. Arrow reads a column of plain numbers far faster."""
+    try:
+        return pa.array(cells.mask(cells == "")).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return per_value(cells, number, float).to_numpy()
+
+
 def holds_probabilities(table: CellTable, column: str) -> bool:
-    values = np.array([number(word) for word in words(table, column)])
+    values = numbers_in(sample(table, column, 200).drop_duplicates())
     values = values[~np.isnan(values)] if np.isnan(values).sum() < len(values) / 2 else values
     return len(values) > 0 and bool(((values >= 0) & (values <= 1)).all())
 
@@ -75,7 +84,7 @@ def read_answers(table: CellTable, columns: Sequence[str], labels: LabelSpace, l
     if len(columns) > 1:
         values = np.zeros((len(table), len(labels.classes)))
         for column, classes in _classes_of_columns(table, columns, labels, position).items():
-            values[:, classes] += per_value(table[column], number, float).to_numpy()[:, None]
+            values[:, classes] += numbers_in(table[column])[:, None]
     else:
         codes, cells = pd.factorize(table[columns[0]])
         is_share = len(labels.classes) == 2 - labels.multilabel and _are_shares(cells, position)

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -67,13 +66,9 @@ def setting(name: str, value: Any) -> str:
         if not isinstance(value, str):
             return "null" if value is None else str(value).lower()
         text = hide_emails(value) if name == "label" else value  # a pseudonym finds its annotator's column
-        if _PLAIN.fullmatch(text) and name != "label_map":
+        if _PLAIN.fullmatch(text) and (name != "label_map" or text.isidentifier()):
             return text
         return '"' + re.sub(r'(\\*)("|\Z)', lambda m: 2 * m[1] + m[2].replace('"', '\\"'), text) + '"'
 
     is_one = isinstance(value, list) and len(value) == 1
     return shlex.quote(f"data.{name}={written(value[0] if is_one else value)}")
-
-
-def one_of(name: str, values: Iterable[Any]) -> str:
-    return " or ".join(dict.fromkeys(setting(name, value) for value in values if value))

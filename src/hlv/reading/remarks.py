@@ -3,7 +3,7 @@
 While votes are read, remarks are collected and not printed, so that each remedy can be tried first.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -21,35 +21,47 @@ class Remedy:
     settings: Mapping[str, Any]
     when: str = ""
     outcome: str = ""
+    keeps_reading: bool = False  # it changes nothing, and only ends the doubt
 
     def __str__(self) -> str:
         words = " ".join(setting(name, value) for name, value in self.settings.items())
-        return " ".join(filter(None, [words + " ", self.when, self.outcome and f"({self.outcome})"])).rstrip()
+        start = f"{self.when[0].upper()}{self.when[1:]}, add" if self.when else "Add"
+        return f"{start} {words}  ({self.outcome})" if self.outcome else f"{start} {words}"
 
 
 def remedy(when: str = "", **settings: Any) -> Remedy:
     return Remedy(settings, when)
 
 
-def with_remedies(problem: str, remedies: Iterable[Remedy]) -> str:
-    lines = [f"\n  {one}" for one in remedies]
-    return problem + ("" if not lines else " Add" if len(lines) == 1 else " Add one of") + "".join(lines)
+def confirming(**settings: Any) -> Remedy:
+    return Remedy(settings, "to keep this reading", keeps_reading=True)
+
+
+def with_remedies(problem: str, remedies: Sequence[Remedy], otherwise: str = "") -> str:
+    if not remedies:
+        return f"{problem} {otherwise}".rstrip()
+    return "\n  ".join([problem, *map(str, remedies)])
 
 
 class Unclear(InputError):
     """A table that cannot be read as it is. `otherwise` is the advice if none of the remedies works."""
 
     def __init__(self, problem: str, *remedies: Remedy, otherwise: str = "") -> None:
-        super().__init__(with_remedies(problem, remedies) if remedies else f"{problem} {otherwise}".strip())
+        super().__init__(with_remedies(problem, remedies, otherwise))
         self.problem, self.remedies, self.otherwise = problem, remedies, otherwise
 
 
 @dataclass(frozen=True)
 class Remark:
-    kind: Literal["note", "warning", "doubt"]
+    """Each kind has a function below, which says what it is for."""
+
+    kind: Literal["note", "warning", "doubt", "proposal", "objection"]
     problem: str
     remedies: tuple[Remedy, ...] = ()
-    only_with_remedy: bool = False  # it proposes another reading, and is void if that reading fails
+
+    @property
+    def is_doubt(self) -> bool:
+        return self.kind not in ("note", "warning")
 
     def __str__(self) -> str:
         return with_remedies(self.problem, self.remedies)
@@ -93,4 +105,9 @@ def doubt(text: str, *remedies: Remedy) -> None:
 
 def propose(text: str, *remedies: Remedy) -> None:
     """A doubt that stands only if one of these other readings works."""
-    say(Remark("doubt", text, remedies, only_with_remedy=True))
+    say(Remark("proposal", text, remedies))
+
+
+def object_to(text: str, *remedies: Remedy) -> None:
+    """A doubt that these are votes at all. A remedy that would draw it is not offered."""
+    say(Remark("objection", text, remedies))

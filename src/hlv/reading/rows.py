@@ -13,10 +13,10 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from hlv.core.console import note, warn
 from hlv.core.errors import InputError
 from hlv.reading import limits
 from hlv.reading.cells import STRINGS, as_array, quoted, tidy
+from hlv.reading.remarks import doubt, note
 from hlv.reading.tables import CellTable
 
 Row = tuple[int, list[str]]
@@ -87,7 +87,7 @@ def _rows(lines: list[str], name: str, **dialect: Any) -> Iterator[Row]:
                 if mark == "\t":
                     raise _BadQuote(said)
                 if done - start > 2:
-                    warn(f"{said} If it is part of a text: {remedy}")
+                    doubt(f"{said} If it is part of a text: {remedy}")
             yield start + 1, cells
     except csv.Error as error:
         long = f"has more than {limits.CELL_CHARACTERS:,} characters, or " * ("limit" in str(error))
@@ -174,7 +174,7 @@ def _rectangular(rows: Iterable[Row], header: list[str], where: str) -> Iterator
     if repeats:
         note(f"Left out {repeats:,} × repeat of the header.")
     if short:
-        warn(
+        doubt(
             f"{where} {short[0][0]} has {short[0][1]} cells, and the header has {width} ({len(short):,} such "
             "in all). Missing cells are read as blank. A text with a comma or line break needs double quotes."
         )

@@ -2,17 +2,18 @@
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
-from hlv.core.console import note, warn
 from hlv.core.errors import InputError, listing
 from hlv.reading import limits
 from hlv.reading.cells import STRINGS, as_text, key, quoted
 from hlv.reading.columns import ID, read_ids, usual
 from hlv.reading.files import locate, read_table, read_tables
 from hlv.reading.nested import unnest
-from hlv.reading.options import TABLE_SUFFIX, TableOptions, as_list, is_file_name, one_of, setting
+from hlv.reading.options import TABLE_SUFFIX, TableOptions, as_list, is_file_name
+from hlv.reading.remarks import Remedy, Unclear, doubt, note, remedy, warn
 from hlv.reading.tables import CellTable, shown
 
 SPLIT_NAMES = {
@@ -22,10 +23,27 @@ SPLIT_NAMES = {
 }
 
 
-def read_source(source: Path | pd.DataFrame, options: TableOptions) -> tuple[CellTable, list[str], list[str]]:
-    """The table, and the split and the annotator that the name of each part gives, if the names do."""
+class Source(NamedTuple):
+    """A table, and the split and the annotator that the name of each of its parts gives, if the names do."""
+
+    table: CellTable
+    splits: list[str]
+    people: list[str]
+
+
+def second_files(options: TableOptions) -> tuple[str, ...]:
+    """The files that the settings name beside the votes."""
+    groups = options.groups if is_file_name(options.groups) else None
+    return tuple(
+        str(path)
+        for path in (options.item_file, options.annotator_file, options.machine_file, groups)
+        if path
+    )
+
+
+def read_source(source: Path | pd.DataFrame, options: TableOptions) -> Source:
     if isinstance(source, pd.DataFrame):
-        return read_table(source), [], []
+        return Source(read_table(source), [], [])
     if (folder := locate(source)[0]).is_dir():
         parts = [
             (
@@ -44,31 +62,34 @@ def read_source(source: Path | pd.DataFrame, options: TableOptions) -> tuple[Cel
         titles = [table.name.rpartition(":")[2] for table in tables]
     for table in tables[1:]:
         if len(table.header & (first := tables[0].header)) < min(len(first), len(table.header), 2):
-            raise _stranger(table, f"has other columns ({shown(table.columns)}) than {tables[0].name}")
+            raise _stranger(
+                [table, tables[0]], f"has other columns ({shown(table.columns)}) than {tables[0].name}"
+            )
     if odd := [table.name for table in tables if table.header != tables[0].header]:
-        warn(f"The columns of {listing(odd, 3)} differ from {tables[0].name}'s. Missing ones are blank.")
+        doubt(f"The columns of {listing(odd, 3)} differ from {tables[0].name}'s. Missing ones are blank.")
     words = [re.split(r"([\W_]+)", title) for title in titles]
     said = [{SPLIT_NAMES[word.lower()] for word in title if word.lower() in SPLIT_NAMES} for title in words]
     splits = []
     if len(tables) > 1 and len(set.union(*said)) > 1:
         for table in (table for table, found in zip(tables, said, strict=True) if len(found) != 1):
-            raise _stranger(table, "is not named after one split, as the tables beside it are")
+            raise _stranger([table], "is not named after one split, as the tables beside it are")
         splits = [found.pop() for found in said]
         titles = ["".join(w for w in title if w.lower() not in SPLIT_NAMES).strip("/_-. ") for title in words]
     name = tables[0].name if len(tables) == 1 else str(source)
-    return CellTable.stacked(tables, name), splits, titles if len(set(titles)) > 1 else []
+    return Source(CellTable.stacked(tables, name), splits, titles if len(set(titles)) > 1 else [])
 
 
-def _stranger(table: CellTable, why: str) -> InputError:
-    return InputError(
-        f"{table.name} {why}. Mend that, or move it away. If it describes the items, add "
-        f"{setting('item_file', table.name)}; if the annotators, {setting('annotator_file', table.name)}"
+def _stranger(tables: list[CellTable], why: str) -> InputError:
+    """The first of the tables is unlike the others. Any of them may be the one that holds no votes."""
+    kinds = {"item_file": "the items", "annotator_file": "the annotators"}
+    return Unclear(
+        f"{tables[0].name} {why}. Mend that, or move it away.",
+        *(Remedy({name: t.name}, f"if it describes {what}") for t in tables for name, what in kinds.items()),
     )
 
 
 def _files(folder: Path, options: TableOptions) -> list[Path]:
-    named = [options.item_file, options.annotator_file, options.machine_file, options.groups]
-    second = [locate(Path(p))[0].resolve() for p in named if is_file_name(p)]
+    second = [locate(Path(path))[0].resolve() for path in second_files(options)]
     found = [
         file
         for file in sorted(folder.rglob("*"))
@@ -93,9 +114,10 @@ def join_items(table: CellTable, options: TableOptions, required: bool = True) -
     ours = ours or usual(shared, ID) or usual(table.columns, ID) or shared
     theirs = [found] if ours and (found := other.find(ours[0])) else usual(other.columns, ID)
     if len(ours) != 1 or len(theirs) != 1:
-        raise InputError(
-            f"Cannot tell how {other.name} ({shown(other.columns)}) joins {table.name}. Give both the same "
-            f"column of item ids, and name it: {one_of('id', shared[:4]) or 'see data.id.'}"
+        raise Unclear(
+            f"Cannot tell how {other.name} ({shown(other.columns)}) joins {table.name}.",
+            *(remedy(id=column) for column in shared[:4]),
+            otherwise="Give both the same column of item ids, and name it in data.id.",
         )
     extra = [column for column in other.columns if column != theirs[0] and not table.find(column)]
     ids, rows = read_ids(table, ours[0]), other.frame[extra].set_axis(read_ids(other, theirs[0]))

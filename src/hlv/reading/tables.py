@@ -1,12 +1,13 @@
 """The table of cells that every format becomes."""
 
+import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from functools import cached_property, lru_cache
-from typing import Any
+from functools import cached_property, lru_cache, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,15 +16,36 @@ from hlv.core.errors import InputError, listing, suggest
 from hlv.core.hashing import hide_emails
 from hlv.reading import limits
 from hlv.reading.cells import quoted, tidy, trimmed
+from hlv.reading.remarks import Remedy, Unclear
 
 _REPEAT = re.compile(r" \(repeat \d+\)$")
 _PART = 1 << 32
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 
 
 @lru_cache(maxsize=limits.COLUMNS)
 def name_key(name: str) -> str:
     """What spellings of a column's name have in common: `Item ID`, `item_id` and `itemId`."""
     return re.sub(r"(?<=[^\W_])[\s_]+|(?<=[^\W_])-(?=[^\W\d])", "", hide_emails(tidy(name)).casefold())
+
+
+def common_start(columns: Sequence[str]) -> str:
+    return os.path.commonprefix(columns)  # noqa: RUF071
+
+
+def remembered(
+    function: Callable[Concatenate["CellTable", _P], _T],
+) -> Callable[Concatenate["CellTable", _P], _T]:
+    """Work out a fact about a table only once. Callers must not change the result."""
+
+    @wraps(function)
+    def once(table: "CellTable", /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
+        if (asked := (function, args, *kwargs.items())) not in table.facts:
+            table.facts[asked] = function(table, *args, **kwargs)
+        return table.facts[asked]
+
+    return once
 
 
 def shown(columns: Iterable[str], most: int = 12) -> str:
@@ -88,7 +110,19 @@ class CellTable:
 
     def __getitem__(self, column: str) -> pd.Series:
         """The column's cells without outer spaces."""
-        return trimmed(self.frame[column])
+        if column not in self._trimmed:
+            cells = trimmed(own := self.frame[column])
+            self._trimmed[column] = own if cells.equals(own) else cells  # most need no copy
+        return self._trimmed[column]
+
+    @cached_property
+    def _trimmed(self) -> dict[str, pd.Series]:
+        return {}
+
+    @cached_property
+    def facts(self) -> dict[Any, Any]:
+        """What `remembered` functions found. Each remedy that is tried would find the same again."""
+        return {}
 
     def holding(self, frame: pd.DataFrame) -> "CellTable":
         """The same source, with other rows or columns."""
@@ -98,18 +132,21 @@ class CellTable:
         """The table without the marked rows, which are counted."""
         if (rows := np.asarray(rows, bool)).all():
             raise InputError(f"{self.name} has no votes: every row is left out ({reason}).")
-        frame = self.frame[~rows] if rows.any() else self.frame
-        return replace(self, frame=frame, dropped=self.dropped + Counter({reason: int(rows.sum())}))
+        if not rows.any():
+            return self
+        return replace(
+            self, frame=self.frame[~rows], dropped=self.dropped + Counter({reason: int(rows.sum())})
+        )
 
     def where(self, row: Any) -> str:
         part, number = divmod(self.frame.index[row], _PART)
         return f"{self.parts[part]} {number}"
 
-    def refuse(self, rows: Any, column: str, why: str) -> None:
+    def refuse(self, rows: Any, column: str, why: str, *remedies: Remedy) -> None:
         """Stop at the first marked row, if there is one."""
         if (rows := np.asarray(rows, bool)).any():
             cell = quoted(self[column].iloc[rows.argmax()])
-            raise InputError(f"{self.where(rows.argmax())}: {hide_emails(column)} is {cell}. {why}")
+            raise Unclear(f"{self.where(rows.argmax())}: {hide_emails(column)} is {cell}. {why}", *remedies)
 
     @cached_property
     def _keys(self) -> dict[str, list[str]]:
@@ -149,3 +186,18 @@ class CellTable:
                 matches = [c for c in self.columns if fnmatchcase(c.casefold(), name.casefold())]
                 found += [self.find(_REPEAT.sub("", c)) or c for c in matches] or [self.column(name, setting)]
         return list(dict.fromkeys(found))
+
+    def shorthand(self, chosen: list[str]) -> list[str]:
+        """A glob or a range that `select` reads as just these columns, where there is one."""
+        columns = self.columns
+        if (
+            chosen[2:]
+            and "@" not in "".join(chosen)
+            and re.fullmatch(r"[^*?[]+", stem := common_start(chosen))
+        ):
+            for glob, pattern in (("*", ".*"), ("[0-9]*", r"\d.*")):
+                if [c for c in columns if re.fullmatch(f"(?is){re.escape(stem)}{pattern}", c)] == chosen:
+                    return [stem + glob]
+        start = columns.index(chosen[0]) if chosen and chosen[0] in columns else 0
+        is_range = len(chosen) > 6 and columns[start : start + len(chosen)] == chosen
+        return [f"{hide_emails(chosen[0])}..{hide_emails(chosen[-1])}"] if is_range else chosen

@@ -126,9 +126,11 @@ def _describe(corpus: Corpus, pooled: bool) -> None:
     votes = sum(len(split.votes) for split in corpus.splits.values())
     kind = " (synthetic)" if corpus.synthetic else ""
     note(f"Data {corpus.name}{kind}: {sizes}; {votes:,} votes; {len(corpus.labels.classes)} classes.")
+    if corpus.machines:
+        note(f"Machines, whose labels are no votes: {listing(corpus.machines)}.")
     for name, unusable in corpus.unusable.items():
-        counts = "".join(f"; {count:,} × {reason}" for reason, count in unusable.items())
-        note(f"{name} is a machine, so its labels are no votes{counts}.")
+        if unusable:
+            note(f"{name}: {'; '.join(f'{count:,} × {reason}' for reason, count in unusable.items())}.")
     if corpus.machines and corpus.unvoted:
         note(f"{len(corpus.unvoted):,} more items have no vote, and are kept for the machines' labels.")
     for trait, stated in corpus.stated.items():

@@ -3,7 +3,9 @@
 import shutil
 import tarfile
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +14,18 @@ import pooch
 from hlv.core.console import note
 from hlv.core.errors import InputError
 from hlv.core.files import data_dir, locked, replacing
+
+_only_local: ContextVar[bool] = ContextVar("only_local", default=False)
+
+
+@contextmanager
+def only_local() -> Iterator[None]:
+    """Within it, a data set that is not on this machine is an InputError, and is not downloaded."""
+    token = _only_local.set(True)
+    try:
+        yield
+    finally:
+        _only_local.reset(token)
 
 
 @dataclass(frozen=True)
@@ -38,6 +52,8 @@ class Source:
 
     def _fetch(self, folder: Path) -> Path:
         if missing := self._missing(folder):
+            if _only_local.get():
+                raise InputError(f"{folder} lacks {', '.join(missing)}, and this command downloads nothing.")
             try:
                 with locked(folder), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
                     for name in self._missing(folder):

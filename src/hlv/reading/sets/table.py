@@ -1,24 +1,27 @@
 """The user's own votes: a file, a folder of files, or a DataFrame."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import pandas as pd
 
-from hlv.core.assemble import VoteTable, as_sample, unvoted_items
+from hlv.core.assemble import VoteTable
 from hlv.core.errors import InputError
-from hlv.core.labels import LabelSpace
-from hlv.core.votes import Corpus, Items
+from hlv.reading.batches import read_batches
 from hlv.reading.frames import ATTRS, as_dataframe
-from hlv.reading.options import OFF, TableOptions
+from hlv.reading.options import TableOptions
 from hlv.reading.sets.base import DataSet
 from hlv.reading.votes import read_vote_table
 
 
 @dataclass(kw_only=True, eq=False)
 class Table(TableOptions, DataSet):
+    path: str | list[str] | None  # type: ignore[assignment]
+
     def read(self) -> VoteTable:
+        if isinstance(self.path, list):
+            return read_batches([*map(Path, self.path)], self, self.seed)
         source = as_dataframe(self.source())
         if not isinstance(source, Path | str | pd.DataFrame):
             raise InputError(f"The votes must be a DataFrame or a path, not a {type(source).__name__}.")
@@ -28,7 +31,7 @@ class Table(TableOptions, DataSet):
         """The votes, in any layout."""
         if not self.path:
             raise InputError(f"data={self.name} needs a file or folder of votes. Add data.path=FILE.")
-        return Path(self.path)
+        return Path(str(self.path))
 
     def with_votes(self, frame: pd.DataFrame) -> Self:
         """Read a DataFrame in place of `path`."""
@@ -41,16 +44,3 @@ class Table(TableOptions, DataSet):
             self.shares = None  # they made the frame's splits
         self._given = read_vote_table(frame, self, self.seed), {}
         return self
-
-
-def read_sample(
-    source: Path | pd.DataFrame, options: TableOptions, labels: LabelSpace
-) -> tuple[Corpus | None, Items | None, tuple[str, ...]]:
-    """New items for a model that exists, of which none, some or all have votes for its classes.
-
-    Returns the items with votes as one split, `test`; those without; and the names of the groups.
-    """
-    given = {field.name: getattr(options, field.name) for field in fields(TableOptions)}
-    given |= asdict(labels) | {"classes": list(labels.classes), "split": OFF, "dev_share": None}
-    table = read_vote_table(as_dataframe(source), TableOptions(**given), needs_votes=False)
-    return as_sample(table, "sample"), unvoted_items(table), table.groups

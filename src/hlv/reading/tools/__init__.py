@@ -32,6 +32,7 @@ _TOOLS = (
     Tool("Toloka", "input:.+ output:.+", annotator="assignment:workerid", text="input:.+", label="output:.+"),
     Tool("Appen", "_unitid _workerid", annotator="_workerid", label=""),
     Tool("Potato", "(instance)?id displayedtext", flat.potato, "", "user", "displayedtext", ""),
+    Tool("Potato", r"instanceid userid .+\..+", flat.potato, annotator="userid", label=""),
     Tool("Prodigy", "_inputhash answer", flat.prodigy, "_inputhash", "_annotatorid"),
     Tool("doccano", "id text|data label comments", flat.doccano, label="label"),
     Tool("Qualtrics", "responseid finished", surveys.qualtrics, text="text"),

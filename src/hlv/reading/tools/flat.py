@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from hlv.core.console import note, warn
 from hlv.core.errors import InputError, listing
 from hlv.reading.cells import STRINGS, as_column, as_text, matching, per_value, structure
 from hlv.reading.codes import combine
-from hlv.reading.options import TableOptions, as_list, setting
+from hlv.reading.options import TableOptions, as_list
+from hlv.reading.remarks import note, propose, remedy, warn
 from hlv.reading.tables import CellTable
 from hlv.reading.tools.packed import chosen, parsed
 
@@ -59,15 +59,18 @@ def mturk(table: CellTable, options: TableOptions) -> CellTable:
         return table.holding(frame)
     note(f"{table.name}: each HIT is read as {len(slots)} items, by the numbers in its columns' names.")
     if slots.keys() == {"1", "2"}:
-        warn(f"If a HIT is one pair of texts, add {setting('text', [first for first, *_ in inputs])}")
+        propose("Each HIT has two texts.", remedy("if it is one pair", text=[first for first, *_ in inputs]))
     rest = frame.drop(columns=[*(name for names in slots.values() for name in names), table.find("HITId")])
     each = [pd.concat([rest, frame[list(names)].rename(columns=names)], axis=1) for names in slots.values()]
     return table.holding(pd.concat(each).fillna("").sort_index(kind="stable"))
 
 
-def potato(table: CellTable, _: TableOptions) -> CellTable:
+def potato(table: CellTable, _: TableOptions) -> CellTable | None:
     """A column per option, filled with its name or number where it was chosen."""
-    options = [c for c in table.columns if ":::" in c and table[c][table[c] != ""].nunique() < 2]
+    options = [c for c in table.columns if ":::" in c or ("." in c and (table[c] == "").any())]
+    options = [column for column in options if table[column][table[column] != ""].nunique() < 2]
+    if not options and "displayedtext" not in table.header:
+        return None
     marks = {column: per_value(table[column], lambda cell: "x" if cell else "") for column in options}
     spans = [column for column in table.columns if column.startswith("span_annotation")]
     return table.holding(table.frame.assign(**marks).drop(columns=spans))
@@ -80,11 +83,8 @@ def doccano(table: CellTable, options: TableOptions) -> CellTable | None:
     if "empty" in (options.label_map or {}):
         return table
     if (empty := table[str(table.find("label"))] == "[]").any():
-        kept = setting("label_map", {**(options.label_map or {}), "empty": []})
-        warn(
-            f"doccano writes [] for an item never opened, so it is no vote. To count it, add {kept} "
-            "data.multilabel=true"
-        )
+        kept = remedy("to count it", label_map={**(options.label_map or {}), "empty": []}, multilabel=True)
+        warn("doccano writes [] for an item never opened, so it is no vote.", kept)
     return table.without(empty, "item that its annotator never labelled")
 
 

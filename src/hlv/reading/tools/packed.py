@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from hlv.core.console import note
 from hlv.core.errors import InputError
 from hlv.reading.cells import as_column, as_text, matching, structure
-from hlv.reading.columns import ANNOTATOR, BOOKKEEPING, LABEL, PERSON, REASON, sample, usual
+from hlv.reading.columns import ANNOTATOR, BOOKKEEPING, LABEL, PERSON, REASON, are_questions, sample, usual
 from hlv.reading.options import TableOptions, as_list
+from hlv.reading.remarks import note
 from hlv.reading.tables import CellTable
 
 Vote = tuple[int, str, dict[str, Any]]
@@ -69,7 +69,9 @@ def chosen(value: Any) -> Any:
     value = value[0] if isinstance(value, list) and len(value) == 1 else value
     if isinstance(value, dict) and "taxonomy" in value:
         return ["/".join(path) for path in value["taxonomy"]]
-    return value.get("choices", value.get("rating")) if isinstance(value, dict) else None
+    return (
+        value.get("choices", value.get("rating", value.get("selected"))) if isinstance(value, dict) else None
+    )
 
 
 def argilla(table: CellTable, _: TableOptions) -> CellTable | None:
@@ -120,7 +122,15 @@ def by_annotator(table: CellTable, options: TableOptions) -> CellTable | None:
         fields = list({name for one in inner for name in one})
         people = [name for name in fields if re.fullmatch(rf"(?i)({PERSON}|ann|\w\d).*|.*@.*|\d+", name)]
         is_told = any(name.startswith(f"{column}.") for name in as_list(options.label))
-        if is_told or (people and not usual(fields, LABEL)):
+        keys = list({name for cell in cells if isinstance(cell, dict) for name in cell})
+        has_votes = any(_lists_votes(value) for one in inner for value in one.values())
+        if (
+            is_told
+            or (people and not usual(fields, LABEL))
+            or has_votes
+            or len(keys) < 2
+            or are_questions(keys)
+        ):
             continue
         votes: list[Vote] = []
         for row, cell in enumerate(parsed(table, column)):
@@ -130,6 +140,19 @@ def by_annotator(table: CellTable, options: TableOptions) -> CellTable | None:
                 votes.append((row, who, given or {}))
         return row_per_vote(_counted(table, votes, Counter(), "item with no vote"), votes, [column])
     return None
+
+
+def _lists_votes(value: Any) -> bool:
+    """Whether this is a list that repeats a label. One vote never names a class twice."""
+    labels = [entry for entry in value if isinstance(entry, str | bool)] if isinstance(value, list) else []
+    return len(set(labels)) < len(labels) and len(set(labels)) <= 10
+
+
+def _names_voters(name: str, value: Any) -> bool:
+    """Whether this field holds several votes: as objects, or as an object from annotator to label."""
+    if isinstance(value, list) and len(value) > 1 and isinstance(value[0], dict):
+        return bool(usual([name, *value[0]], (*ANNOTATOR[:2], *LABEL)))
+    return isinstance(value, dict) and len(value) > 1 and bool(usual([name], LABEL))
 
 
 def by_item(table: CellTable, _: TableOptions) -> CellTable | None:
@@ -142,10 +165,7 @@ def by_item(table: CellTable, _: TableOptions) -> CellTable | None:
         texts = {name for name, value in fields if isinstance(value, str) and " " in value}
         if usual(single, ANNOTATOR) or all(usual([name], [REASON, BOOKKEEPING]) for name in texts):
             continue
-        # One vote never names a class twice.
-        lists = (value for name, value in fields if isinstance(value, list) and usual([name], LABEL))
-        given = ([vote for vote in votes if vote is not None] for votes in lists)
-        if any(len(set(map(as_text, votes))) < len(votes) for votes in given):
+        if any(_lists_votes(value) or _names_voters(name, value) for name, value in fields):
             note(f"{table.name}: each entry of {column} has its own votes, so it is read as an item.")
             rows = [cell or [{}] for cell in parsed(table, column)]
             frame = table.frame.iloc[[row for row, cell in enumerate(rows) for _ in cell]]

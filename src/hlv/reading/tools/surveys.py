@@ -5,10 +5,10 @@ from collections import Counter
 
 import numpy as np
 
-from hlv.core.console import note
 from hlv.reading.cells import matching, tidy
 from hlv.reading.columns import ANNOTATOR, TEXT, is_prose, sample, usual
 from hlv.reading.options import TableOptions
+from hlv.reading.remarks import note
 from hlv.reading.tables import CellTable, name_key, shown
 from hlv.reading.tools.packed import row_per_vote
 
@@ -25,7 +25,7 @@ def google_forms(table: CellTable, _: TableOptions) -> CellTable | None:
     return _by_question(table, asked, None, r"(?s)(.*?) \[(.+)\]")
 
 
-def qualtrics(table: CellTable, _: TableOptions) -> CellTable | None:
+def qualtrics(table: CellTable, options: TableOptions) -> CellTable | None:
     """Below the header come a row with each question's text, and one with import ids."""
     who, finished = str(table.find("ResponseId")), str(table.find("Finished"))
     if not (is_header := matching(table[who], r"^Response\W?ID$|ImportId"))[:2].any():
@@ -36,6 +36,8 @@ def qualtrics(table: CellTable, _: TableOptions) -> CellTable | None:
         is_trial = matching(table[status], "Preview|Test|Spam|^(1|2|8|9|12|17)$")
         table = table.without(is_trial, "preview or spam")
     table = table.without(matching(table[finished], "(?i)^(false|0)$"), "unfinished response")
+    if not any("-99" in map(str, named or ()) for named in (options.label_map, options.classes)):
+        table = table.holding(table.frame.replace("-99", ""))  # seen, and not answered
     return _by_question(table, asked, who, r"(?s)(.*?) - (.+)") or table
 
 

@@ -1,36 +1,40 @@
 """From labels as a file spells them to classes."""
 
 import math
-import re
 from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from hlv.core.console import note, warn
 from hlv.core.errors import InputError, listing, suggest
 from hlv.core.labels import LabelSpace
 from hlv.reading import limits
 from hlv.reading.cells import as_text, key, label, number, quoted, usual_spellings, without_padding
-from hlv.reading.options import TableOptions, setting
+from hlv.reading.columns import words
+from hlv.reading.options import TableOptions
+from hlv.reading.remarks import Unclear, doubt, note, remedy, warn
 from hlv.reading.tables import CellTable, shown
-from hlv.reading.votes.checks import check_classes, warn_of_lookalikes
+from hlv.reading.votes.class_checks import check_classes, mapping, refuse_non_votes, refuse_open_ended
 from hlv.reading.votes.lists import labels_in
 from hlv.reading.votes.plan import Plan
 
 Answer = list[str] | None
 """The labels of one vote. None is no vote."""
 
-_PLACEHOLDER = re.compile(r"(?i)nan|n/?a|<na>|null|\\n|[-?]+|#n/a|#[\w/]+[!?]")
-
 
 def classify(
-    table: CellTable, votes: pd.DataFrame, plan: Plan, options: TableOptions, is_strict: bool = True
+    table: CellTable,
+    votes: pd.DataFrame,
+    plan: Plan,
+    options: TableOptions,
+    is_strict: bool,
+    of_machines: list[str],
 ) -> tuple[LabelSpace, pd.DataFrame, np.ndarray, Counter[str]]:
     """The labels, the votes that count with their `answer`, each answer's choices, and what is left out.
 
-    Unless `is_strict`, a label outside `data.classes` is left out, and is no error.
+    Unless `is_strict`, a label outside `data.classes` is left out, and is no error. `of_machines` are the
+    labels that `data.label_map` may name although no person used them.
     """
     column = f"{shown(plan.label, 3)} of {table.name}"
     if plan.label and options.classes is None and not options.label_map:
@@ -40,7 +44,8 @@ def classify(
     known = {key(as_text(name)) for name in [*(options.classes or []), *(options.label_map or {})]}
     cells = without_padding(cells, known)
     raw = [[*filter(None, names)] for names in labels_in(cells, known, plan.multilabel, table.name)]
-    rename = _renaming(options, [name for names in [*raw, plan.classes] for name in names])
+    refuse_non_votes(table, plan, options, raw, uses)
+    rename = _renaming(options, [name for names in [*raw, plan.classes, of_machines] for name in names])
     blank = rename.get("blank")
     answers = [_mapped(names, rename) if cell else blank for cell, names in zip(cells, raw, strict=True)]
 
@@ -58,35 +63,39 @@ def classify(
     several = [code for code, names in enumerate(raw) if len(set(map(key, names))) > 1]
     if several and plan.multilabel is False:
         size = len(raw[several[0]])
-        raise InputError(f"{where(several[0])} marks {size} classes. Keep one, or add data.multilabel=true")
+        raise Unclear(
+            f"{where(several[0])} marks {size} classes.", remedy(multilabel=True), otherwise="Keep one."
+        )
     multilabel = bool(plan.multilabel or several or any(len(new or ()) > 1 for new in rename.values()))
     counts = np.array([answer is not None and (multilabel or len(answer) > 0) for answer in answers], bool)
     is_blank = np.array([not names for names in raw], bool)
     blanks, unmapped = (int(uses[~counts & rows].sum()) for rows in (is_blank, ~is_blank))
-    mapped = options.label_map or {}
     if multilabel and "" in cells and "blank" not in rename:
-        told = setting("label_map", {**mapped, "blank": []})
-        warn(f"A blank label is no vote. If it means 'none of the classes', add {told}")
+        warn(
+            "A blank label is no vote.", mapping(options, "if it means 'none of the classes'", {"blank": []})
+        )
     empty = uses[cells.index("[]")] if "[]" in cells and not plan.classes else 0
     if multilabel and empty and "empty" not in rename:
-        told = setting("label_map", {**mapped, "empty": None})
-        said = f"{empty:,} × [] is a vote for none of the classes. If it means 'not labelled', add {told}"
-        (warn if empty > len(votes) / 4 or len(table.parts) > 1 else note)(said)
+        told = mapping(options, "if it means 'not labelled'", {"empty": None})
+        say = doubt if empty > len(votes) / 4 or len(table.parts) > 1 else note
+        say(f"{empty:,} × [] is a vote for none of the classes.", told)
 
     spelt = [(name, int(n)) for answer, n in zip(answers, uses, strict=True) for name in answer or ()]
     spelt += [(name, 0) for name in _mapped(plan.classes, rename) or () if plan.classes]
-    classes = _classes(spelt, options, column, int(uses[counts].sum()), multilabel)
-    check_classes(classes, options)
+    if options.classes is None:
+        others = [c for c in plan.free(table) if options.label is None and 1 < len(words(table, c)) <= 20]
+        refuse_open_ended(sorted({key(name) for name, _ in spelt}), column, int(uses[counts].sum()), others)
+    classes = _classes(spelt, options, column, multilabel)
     position = {key(name): k for k, name in enumerate(classes)}
     labels = LabelSpace(tuple(classes), multilabel, bool(options.ordered))
     limits.check(len(votes) * labels.shape[0], limits.CELLS, "votes times classes", column)
     choices = np.zeros((len(answers), labels.shape[0]), np.int16)
     for code, name in ((code, name) for code, answer in enumerate(answers) for name in answer or ()):
         if (k := position.get(key(name))) is None:
-            told = setting("label_map", {**mapped, name: None})
-            raise InputError(
-                f"{where(code)}: the label {quoted(name)} is not in data.classes. {suggest(name, classes)} "
-                f"To leave it out, add {told}"
+            strangers = {other: None for other, _ in spelt if key(other) not in position}
+            raise Unclear(
+                f"{where(code)}: the label {quoted(name)} is not in data.classes. {suggest(name, classes)}",
+                mapping(options, "to leave such votes out", strangers),
             )
         choices[code, k if multilabel else 0] = 1 if multilabel else k
     choices, answer = np.unique(choices, axis=0, return_inverse=True)
@@ -107,7 +116,7 @@ def _renaming(options: TableOptions, labels: list[str]) -> dict[str, Answer]:
         name = f" {name}" if name in present else name  # so that a real label `blank` is only itself
         rename[name] = None if new is None else [*map(as_text, new if isinstance(new, list) else [new])]
     if options.multilabel is False and any(len(new or ()) > 1 for new in rename.values()):
-        raise InputError("data.label_map gives one label several classes, which needs data.multilabel=true")
+        raise Unclear("data.label_map gives one label several classes.", remedy(multilabel=True))
     return rename
 
 
@@ -116,24 +125,19 @@ def _mapped(names: list[str], rename: dict[str, Answer]) -> Answer:
     return None if all(some is None for some in new) else [name for some in new for name in some or ()]
 
 
-def _classes(
-    spelt: list[tuple[str, int]], options: TableOptions, column: str, votes: int, multilabel: bool
-) -> list[str]:
+def _classes(spelt: list[tuple[str, int]], options: TableOptions, column: str, multilabel: bool) -> list[str]:
     found = sorted(usual_spellings(spelt).values(), key=str.casefold)
-    words = [name for name in found if math.isnan(number(name))]
+    has_words = any(math.isnan(number(name)) for name in found)
     if options.classes is not None:
         classes = [label(as_text(name)) for name in options.classes]
         if len(set(map(key, classes))) < len(classes):
             raise InputError(f"data.classes names a class twice: {listing(classes)}. Name each once.")
     else:
-        _refuse_open_ended(found, column, votes)
-        classes = found if words else sorted(found, key=number)
-        warn_of_lookalikes(classes, "classes")
-        numbers = [name for name in classes if name not in words]
-        if odd := min(words, numbers, key=len) or [name for name in words if _PLACEHOLDER.fullmatch(name)]:
-            told = setting("label_map", {**(options.label_map or {}), odd[0]: None})
-            warn(f"{quoted(odd[0])} is read as a class. If it means no vote, add {told}")
-        if options.ordered and words:
+        classes, votes = found if has_words else sorted(found, key=number), Counter[str]()
+        for name, count in spelt:
+            votes[key(name)] += count
+        check_classes({name: votes[key(name)] for name in classes}, options)
+        if options.ordered and has_words:
             raise InputError(f"data.ordered needs the order of {listing(classes)}. Give it in data.classes.")
     if merged := sorted({label(name) for name, _ in spelt} - set(found)):
         note(f"Labels that differ only in letter case are one class: {listing(merged, 6)}.")
@@ -144,21 +148,3 @@ def _classes(
         has = f"only the label {quoted(classes[0])}" if classes else "no labels"
         raise InputError(f"{column} has {has}, and a task needs two classes. Check data.label.")
     return classes
-
-
-def _refuse_open_ended(found: list[str], column: str, votes: int) -> None:
-    if len(found) <= 20 and not (votes >= 10 and len(found) > 0.9 * votes):
-        return
-    values, size = np.array([number(name) for name in found]), len(found)
-    if np.isfinite(values).mean() > 0.9:
-        is_fine = (values % 1 > 0).any() or size > min(max(votes / 10, 20), 101)
-        kind = "continuous. Round or bin it" * bool(is_fine)
-    else:
-        is_long = size > votes / 10 and np.mean([name.count(" ") for name in found]) > 3
-        kind = "like free text. Code it" * bool(size > votes / 2 or is_long)
-    if kind:
-        raise InputError(
-            f"{column} has {size:,} different values in {votes:,} votes, such as "
-            f"{listing(map(quoted, found[:: size // 3][:3]))}: it looks {kind}, or name another column in "
-            "data.label. If they really are classes, list them in data.classes."
-        )

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from hlv.core.assemble import group_rule, named_by_enough
-from hlv.core.console import note, warn
 from hlv.core.errors import InputError, listing
 from hlv.reading import limits
 from hlv.reading.cells import (
@@ -26,7 +25,8 @@ from hlv.reading.codes import combine
 from hlv.reading.columns import ANNOTATOR, BOOKKEEPING, ID, usual
 from hlv.reading.files import read_table
 from hlv.reading.nested import unnest
-from hlv.reading.options import OFF, TableOptions, as_list, setting
+from hlv.reading.options import OFF, TableOptions, as_list
+from hlv.reading.remarks import note, remedy, warn
 from hlv.reading.tables import CellTable, shown
 from hlv.reading.votes.checks import warn_of_lookalikes
 from hlv.reading.votes.layouts import short_names
@@ -61,13 +61,17 @@ def read_groups(
         if mixed.any() or ((stated > 0) & (stated < np.bincount(item))).any():
             rule = group_rule(share)
         if mixed.any() and not share:
-            others = setting("groups", [other for other in plan.groups if other != column] or OFF)
-            traits = setting("annotator_groups", [*plan.annotator_groups, column])
+            others = [other for other in plan.groups if other != column] or OFF
+            as_trait = remedy(
+                "if it describes the annotator",
+                annotator_groups=[*plan.annotator_groups, column],
+                groups=others,
+            )
             warn(
                 f"{column} differs between the rows of {mixed.sum():,} × item; each is in every group that a "
-                "row names. To ask for half of its votes, add data.group_share=0.5"
-                + f"\nIf it describes the annotator, add {traits} {others}"
-                * bool(plan.annotator)
+                "row names.",
+                remedy("to ask for half of its votes", group_share=0.5),
+                *([as_trait] if plan.annotator else []),
             )
     if share and not rule:
         warn("data.group_share changes nothing: no item's votes differ in the groups that they name.")

@@ -1,21 +1,24 @@
 """The items that a table's rows speak of: their ids, texts, splits and clusters."""
 
 import re
+from difflib import SequenceMatcher
 
 import numpy as np
 import pandas as pd
 
 from hlv.core.assemble import carve_dev
-from hlv.core.console import warn
 from hlv.core.errors import InputError, listing
 from hlv.core.votes import SPLITS, field_columns
-from hlv.reading.cells import STRINGS, as_column, key, per_value, quoted
+from hlv.reading.cells import STRINGS, as_column, key, letters, per_value, quoted
 from hlv.reading.codes import combine, distinct, firsts
-from hlv.reading.columns import is_prose, item_ids, read_ids, read_text, sample
-from hlv.reading.options import OFF, setting
+from hlv.reading.columns import holds_text, item_ids, read_ids, read_text
+from hlv.reading.options import OFF
+from hlv.reading.remarks import Unclear, doubt, remedy, warn
 from hlv.reading.sources import SPLIT_NAMES
 from hlv.reading.tables import CellTable
 from hlv.reading.votes.plan import Plan
+
+_DRAWN = remedy("to draw the splits anew", split=OFF)
 
 
 def read_items(
@@ -42,43 +45,74 @@ def read_items(
     if plan.split:
         splits, blank = per_value(table[plan.split], _split_named), table[plan.split] == ""
         splits = splits.mask(blank, _stated(splits, ids, blank).array) if blank.any() else splits
-        why = f"It must be train, dev (or validation) or test. To draw splits instead, add data.split={OFF}"
-        table.refuse(splits.isna() & voted & (has_text | (not plan.text)), plan.split, why)
+        why = "It must be train, dev (or validation) or test."
+        table.refuse(splits.isna() & voted & (has_text | (not plan.text)), plan.split, why, _DRAWN)
         keys["split"] = splits.fillna("train")
     elif file_splits:
         keys["split"] = pd.Series(as_column(file_splits).take(table.part))
     item = combine(list(keys.values()))
     items = pd.DataFrame({name: column.iloc[firsts(item)].array for name, column in keys.items()})
 
-    def one_each(cells: pd.Series, what: str) -> pd.Series:
-        """The one value that each item has. A blank cell takes it from the item's other rows."""
-        rows, codes, source = np.flatnonzero(cells != ""), pd.factorize(cells)[0], firsts(item)
-        source[item[rows[::-1]]] = rows[::-1]
-        if len(differ := rows[codes[rows] != codes[source[item[rows]]]]):
-            both = source[item[differ[0]]], differ[0]
-            sides = [f"  {table.where(row)}: {quoted(cells.iloc[row], 90)}\n" for row in both]
-            remedy = _other_item(table, plan, item) if "texts" in what else "Give an item one cluster."
-            raise InputError(
-                f"The id {quoted(ids.iloc[differ[0]])} has two {what} ({distinct(item[differ]):,} such in "
-                f"all):\n{''.join(sides)}{remedy}"
-            )
-        return cells.iloc[source].astype(STRINGS).reset_index(drop=True)
-
     fields = field_columns(len(texts))
     for name, column, cells in zip(fields, plan.text or [""], texts, strict=True):
-        items[name] = one_each(cells, f"different texts in {column}")
+        items[name] = _one_each(table, plan, item, ids, cells, column)
     if plan.cluster:
-        clusters = one_each(read_ids(table, plan.cluster), f"values of {plan.cluster}")
+        clusters = _one_each(table, plan, item, ids, read_ids(table, plan.cluster), plan.cluster)
         items["cluster"] = clusters.mask(clusters == "")
     # Ids may restart in each split, but then their texts differ.
     twice = items.duplicated(["id", *fields], keep=False)
     if plan.split and plan.id and len(found := items[twice & (items["text"] != "")]):
         splits = found["split"][found["id"] == (id_ := found["id"].iloc[0])]
-        raise InputError(
+        raise Unclear(
             f"The item {quoted(id_)} has votes in {listing(splits)}. A model would be tested on what it was "
-            f"trained on. Give each item one split, or add data.split={OFF}"
+            "trained on. Give each item one split.",
+            _DRAWN,
         )
     return items, item
+
+
+def _one_each(
+    table: CellTable, plan: Plan, item: np.ndarray, ids: pd.Series, cells: pd.Series, column: str
+) -> pd.Series:
+    """The one value that each item has in a column. A blank cell takes it from the item's other rows."""
+    rows, codes, source = np.flatnonzero(cells != ""), pd.factorize(cells)[0], firsts(item)
+    source[item[rows[::-1]]] = rows[::-1]
+    differ = rows[codes[rows] != codes[source[item[rows]]]]
+    values = cells.iloc[source].astype(STRINGS).reset_index(drop=True)
+    if not len(differ):
+        return values
+    count, is_text = distinct(item[differ]), column in plan.text
+    pairs = dict.fromkeys(zip(cells.iloc[source[item[differ]]], cells.iloc[differ], strict=True))
+    if is_text and all(_is_edited_copy(*pair, is_rare=count <= len(source) / 10) for pair in pairs):
+        doubt(f"{count:,} × item has slightly different texts in {column}. The commonest is kept.")
+        rows = rows[np.isin(item[rows], item[differ])]
+        copies = pd.DataFrame({"item": item[rows], "text": cells.iloc[rows].astype(STRINGS).array})
+        usual = copies.groupby(["item", "text"]).size().groupby("item").idxmax()
+        values[usual.index] = [text for _, text in usual]
+        return values
+    sides = [
+        f"\n  {table.where(row)}: {quoted(cells.iloc[row], 90)}"
+        for row in (source[item[differ[0]]], differ[0])
+    ]
+    what = "different texts in" if is_text else "values of"
+    said = f"The id {quoted(ids.iloc[differ[0]])} has two {what} {column} ({count:,} such in all):"
+    said += "".join(sides) + "\n"
+    if not is_text:
+        raise InputError(f"{said}Give an item one cluster.")
+    steady = [c for c in plan.free(table) if holds_text(table, c) and distinct(item, table[c]) == len(source)]
+    raise Unclear(
+        f"{said}An id must stand for one item.",
+        *(remedy("if that is the text", text=other) for other in steady[:2]),
+        remedy("to tell items apart by their texts", id=OFF),
+    )
+
+
+def _is_edited_copy(first: str, second: str, is_rare: bool) -> bool:
+    """Spaces and marks may always differ. So may a letter or two, in a few items of a file."""
+    if letters(first) == letters(second) != "":
+        return True
+    is_short = len(first) < 5000  # comparing takes quadratic time
+    return is_rare and is_short and SequenceMatcher(None, first, second, autojunk=False).ratio() > 0.95
 
 
 def _stated(values: pd.Series, keys: pd.Series, blank: pd.Series) -> pd.Series:
@@ -94,13 +128,6 @@ def _split_named(cell: str) -> str | None:
     return named.pop() if len(named) == 1 and words[0] in SPLIT_NAMES else None
 
 
-def _other_item(table: CellTable, plan: Plan, item: np.ndarray) -> str:
-    prose = [column for column in plan.free(table) if is_prose(sample(table, column))]
-    steady = [column for column in prose if distinct(item, table[column]) == distinct(item)]
-    other = f"If the text is {steady[0]}, add {setting('text', steady[0])}\n" if steady else ""
-    return f"{other}If ids are not items, add data.id={OFF} to go by the text."
-
-
 def with_dev(items: pd.DataFrame, share: float | None, seed: int) -> pd.DataFrame:
     present = set(items.get("split", ()))
     if share is not None:
@@ -108,9 +135,8 @@ def with_dev(items: pd.DataFrame, share: float | None, seed: int) -> pd.DataFram
             raise InputError("data.dev_share is for data with only train and test splits. Leave it out.")
         return carve_dev(items, share, seed)
     if present and (missing := [split for split in SPLITS if split not in present]):
-        carve = "take one from train with data.dev_share=0.1 or " if missing == ["dev"] else ""
-        raise InputError(
-            f"The {missing[0]} split is empty: the data has only {listing(sorted(present))}. "
-            f"Add items to it, or {carve}draw all three splits with data.split={OFF}"
+        carve = [remedy("to take one from train", dev_share=0.1)] if missing == ["dev"] else []
+        raise Unclear(
+            f"The {missing[0]} split is empty: the data has only {listing(sorted(present))}.", *carve, _DRAWN
         )
     return items

@@ -6,17 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hlv.core.console import note, warn
 from hlv.core.errors import InputError
 from hlv.reading import limits
 from hlv.reading.cells import as_column, as_text, key, number, per_value, structure, truth, usual_spellings
 from hlv.reading.codes import combine, firsts
-from hlv.reading.columns import common_start, holds, read_ids
-from hlv.reading.options import OFF, TableOptions, as_list, setting
-from hlv.reading.tables import CellTable, shown
+from hlv.reading.columns import holds, read_ids, usual
+from hlv.reading.options import OFF, TableOptions, as_list
+from hlv.reading.remarks import doubt, note, remedy
+from hlv.reading.tables import CellTable, common_start, shown
 from hlv.reading.votes.checks import warn_of_lookalikes
 from hlv.reading.votes.numbered_columns import voters_beside
 from hlv.reading.votes.plan import Plan
+from hlv.reading.votes.shapes import TOTAL
 
 _MARKS = {True: 1, False: 0, None: 2}
 _FILLER = r"(?:labels?|class|is|has|counts?|n|num|votes?|type|tag|area|topic|group|cohort)"
@@ -54,9 +55,9 @@ def short_names(columns: list[str], given: list[str]) -> list[str]:
 def _annotators(ids: pd.Series) -> Any:
     counts = ids.value_counts()
     if len(set(map(str.casefold, counts.index))) < len(counts):
-        usual = usual_spellings(counts.items())
+        spellings = usual_spellings(counts.items())
         note("Annotator ids that differ only in letter case are taken as one annotator.")
-        ids = per_value(ids, lambda id_: usual[key(id_)])
+        ids = per_value(ids, lambda id_: spellings[key(id_)])
     warn_of_lookalikes(ids.unique().tolist(), "annotators")
     return ids.mask(ids == "").array
 
@@ -66,7 +67,7 @@ def _wide(table: CellTable, plan: Plan) -> pd.DataFrame:
     cells = [table.frame[column].iloc[found] for column, found in zip(plan.label, rows, strict=True)]
     votes = pd.DataFrame({"row": np.concatenate(rows), "cell": pd.concat(cells).str.strip().array})
     if slots := [] if plan.anonymous else voters_beside(table, plan.label):
-        note(f"{table.name}: {shown(slots, 4)} name who gave each vote. If not, add data.annotator={OFF}")
+        note(f"{table.name}: {shown(slots, 4)} name who gave each vote.", remedy("if not", annotator=OFF))
         ids = [read_ids(table, slot).iloc[found] for slot, found in zip(slots, rows, strict=True)]
         return votes.assign(annotator=_annotators(pd.concat(ids)))
     parent = re.sub(r"[^.]*$", "", common_start(plan.label))
@@ -86,8 +87,8 @@ def _listed(chosen: np.ndarray, classes: list[str]) -> pd.Series:
 def _indicators(table: CellTable, plan: Plan, options: TableOptions) -> Any:
     def marks_in(column: str) -> np.ndarray:
         marks = per_value(table[column], lambda cell: _MARKS[truth(cell)] if cell else -1, np.int8)
-        why = "In a row per vote, a column per class holds 0 or 1. For a question of its own, add"
-        table.refuse(marks == 2, column, f"{why} {setting('label', column)}")
+        why = "In a row per vote, a column per class holds 0 or 1."
+        table.refuse(marks == 2, column, why, remedy("if it is a question of its own", label=column))
         return marks.to_numpy()
 
     marks = np.stack([marks_in(column) for column in plan.label], axis=1)
@@ -130,8 +131,9 @@ def _counts(table: CellTable, plan: Plan, options: TableOptions) -> pd.DataFrame
         note(f"{table.name}: the shares in {shown(plan.label, 4)} are multiplied by {total}.")
         counts = (counts * totals[:, None]).round()
     why = "Counts are whole numbers. For shares, name the column with each item's votes in data.total."
+    remedies = [remedy(total=column) for column in usual(plan.free(table), TOTAL)]
     for column, values in zip([*columns, total or columns[0]], [*counts.T, totals], strict=True):
-        table.refuse(values % 1 > 0, column, why)
+        table.refuse(values % 1 > 0, column, why, *remedies)
     counts, totals = counts.astype(np.int64), totals.astype(np.int64)
     if total and (plan.multilabel or len(columns) == 1):
         table.refuse(counts.max(axis=1) > totals, total, f"In that row, a count is above {total}.")
@@ -149,7 +151,7 @@ def _counts(table: CellTable, plan: Plan, options: TableOptions) -> pd.DataFrame
         plan.classes, counts = ["no", "yes"], np.column_stack([totals - counts[:, 0], counts[:, 0]])
     if (differ := counts.sum(axis=1) != totals).any():
         where = table.where(differ.argmax())
-        warn(f"{differ.sum():,} × row whose counts do not add up to {total}, first in {where}.")
+        doubt(f"{differ.sum():,} × row whose counts do not add up to {total}, first in {where}.")
     limits.check(counts.sum(), limits.VOTES, "votes", table.name, "Scale the counts down.")
     row, chosen = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), len(plan.classes))
     return pd.DataFrame({"row": row, "cell": as_column([as_text([k]) for k in plan.classes]).take(chosen)})

@@ -8,8 +8,6 @@ from itertools import chain
 
 import numpy as np
 
-from hlv.core.console import note, warn
-from hlv.core.errors import InputError
 from hlv.reading import limits
 from hlv.reading.cells import (
     as_column,
@@ -25,14 +23,16 @@ from hlv.reading.cells import (
 )
 from hlv.reading.codes import distinct
 from hlv.reading.columns import holds, sample
+from hlv.reading.remarks import Remedy, Unclear, doubt, note, remedy
 from hlv.reading.tables import CellTable, shown
 from hlv.reading.votes.numbered_columns import are_voters
-from hlv.reading.votes.plan import Plan
+from hlv.reading.votes.plan import ANNOTATOR_ELSEWHERE, Plan
 
-ANNOTATOR = "(annotator)"
-"""The column that holds annotators whom the file names elsewhere: in objects' keys, or in files' names."""
 
-_EITHER = "Add data.multilabel=true if that is several classes, or data.multilabel=false if it is"
+def _either(otherwise: str) -> tuple[Remedy, Remedy]:
+    return remedy("if that is several classes", multilabel=True), remedy(
+        f"if it is {otherwise}", multilabel=False
+    )
 
 
 def labels_in(cells: Sequence[str], known: set[str], multilabel: bool | None, where: str) -> list[list[str]]:
@@ -55,8 +55,8 @@ def labels_in(cells: Sequence[str], known: set[str], multilabel: bool | None, wh
             return [joined.get(cell, names) for cell, names in zip(cells, found, strict=True)]  # doccano
         if 2 * len(whole) > len(joined) and multilabel:
             return [whole.get(cell, names) for cell, names in zip(cells, found, strict=True)]
-        if 2 * len(whole) > len(joined):
-            warn(f"The class {quoted(min(whole))} combines other classes. {_EITHER} one class.")
+        if 2 * len(whole) > len(joined) and multilabel is None:
+            doubt(f"The class {quoted(min(whole))} combines other classes.", *_either("one class"))
     return found
 
 
@@ -73,11 +73,13 @@ def _lists_classes(cells: Sequence[str], mark: str, where: str, known: set[str])
             return False
     elif sum(part in alone or count > 1 for part, count in uses.items()) > 0.7 * len(uses):
         if mark == "," and not alone & set(uses):
-            warn(f"{quoted(joined[0])} is read as several classes. If it is one, add data.multilabel=false")
+            doubt(
+                f"{quoted(joined[0])} is read as several classes.", remedy("if it is one", multilabel=False)
+            )
         return True
     elif (mark == ",") != bool(alone & set(uses)):
         return mark != ","
-    raise InputError(f"{where} has labels such as {quoted(joined[0])}. {_EITHER} the name of one.")
+    raise Unclear(f"{where} has labels such as {quoted(joined[0])}.", *_either("the name of one"))
 
 
 def explode(table: CellTable, plan: Plan) -> tuple[CellTable, Plan]:
@@ -91,15 +93,19 @@ def explode(table: CellTable, plan: Plan) -> tuple[CellTable, Plan]:
         classes = [name.split(".")[-2 if is_named else -1] for name in plan.label]
         rows = list(zip(*(_split(table, name) for name in plan.label), strict=True))
         labels = [[k for k, people in zip(classes, row, strict=True) for _ in people] for row in rows]
-        lists = {(annotator := ANNOTATOR): [list(chain(*row)) for row in rows], column: labels}
-        if is_named and plan.multilabel is None and any(len(set(row)) < len(row) for row in lists[ANNOTATOR]):
+        lists = {(annotator := ANNOTATOR_ELSEWHERE): [list(chain(*row)) for row in rows], column: labels}
+        if (
+            is_named
+            and plan.multilabel is None
+            and any(len(set(row)) < len(row) for row in lists[ANNOTATOR_ELSEWHERE])
+        ):
             plan = replace(plan, multilabel=True)
     elif len(plan.label) > 1 or plan.layout == "counts":
         return table, plan
     elif holds(table, column, dict):
         votes = [structure(cell) or {} for cell in table[column].tolist()]
         labels = [[*map(as_text, given.values())] for given in votes]
-        lists = {(annotator := ANNOTATOR): [list(given) for given in votes], column: labels}
+        lists = {(annotator := ANNOTATOR_ELSEWHERE): [list(given) for given in votes], column: labels}
     elif annotator and _runs_parallel(table, annotator, column):
         lists = {name: _split(table, name) for name in (annotator, column)}
         sizes = [*map(len, lists[annotator])]
@@ -113,7 +119,13 @@ def explode(table: CellTable, plan: Plan) -> tuple[CellTable, Plan]:
         return table, plan
     sizes = [len(entries) or 1 for entries in lists[column]]
     limits.check(sum(sizes), limits.VOTES, "votes", table.name)
-    frame = table.frame[[c for c in plan.columns if c not in lists]].iloc[np.repeat(range(len(table)), sizes)]
+    # The other columns stay, as one of them may tell apart the rows that seem to be one item.
+    others = [
+        c
+        for c in table.columns
+        if c not in lists and (c in plan.columns or not holds(table, c, (list, dict)))
+    ]
+    frame = table.frame[[c for c in others if c not in plan.label]].iloc[np.repeat(range(len(table)), sizes)]
     flat = {name: as_column([entry for row in rows for entry in row or [""]]) for name, rows in lists.items()}
     plan = replace(plan, layout="long", label=[column], annotator=annotator)
     return table.holding(frame.assign(**flat)), plan
@@ -145,7 +157,7 @@ def _lists_votes(table: CellTable, plan: Plan) -> bool:
     if mark == "," and all(re.fullmatch(r"-?\d+(,\d+)?", cell) for cell in cells):
         mark = None  # decimal commas
     rows = [[label(entry) for entry in parts(cell, mark)] for cell in cells]
-    if any(re.match(r"\[|-?\d+\.\d{3}", entry) for row in rows for entry in row):  # no class looks so
+    if any(re.match(r"[\[{]|-?\d+\.\d{3}", entry) for row in rows for entry in row):  # no class looks so
         return True
     is_free_text = mark and len(set().union(*rows)) > 100
     if plan.multilabel or is_free_text or all(len(row) < 2 for row in rows):
@@ -159,4 +171,4 @@ def _lists_votes(table: CellTable, plan: Plan) -> bool:
     if plan.multilabel is False:  # a comma may be part of a class's name
         return mark != "," or any(len(row) > 1 and [row[-1]] in rows for row in rows)
     example = quoted(max(cells, key=len))
-    raise InputError(f"{table.name} has a row per item, with {example}. {_EITHER} several votes.")
+    raise Unclear(f"{table.name} has a row per item, with {example}.", *_either("several votes"))

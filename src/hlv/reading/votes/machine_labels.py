@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 
 from hlv.core.errors import InputError, suggest
+from hlv.core.hashing import hide_emails
 from hlv.core.labels import LabelSpace
-from hlv.reading.cells import STRINGS, key
+from hlv.reading.cells import STRINGS, as_text, key
 from hlv.reading.codes import distinct
-from hlv.reading.columns import ID, holds, read_ids, usual, words
+from hlv.reading.columns import ID, holds, read_ids, sample, usual
 from hlv.reading.files import read_table
-from hlv.reading.machines import PREFIX, Answers, columns_of, holds_probabilities, read_answers
+from hlv.reading.machines import PREFIX, Answers, columns_of, holds_probabilities, numbers_in, read_answers
 from hlv.reading.nested import parents, unnest
 from hlv.reading.options import TableOptions, as_list
-from hlv.reading.remarks import doubt, note
+from hlv.reading.remarks import Unclear, doubt, note, remedy
 from hlv.reading.sources import join_items
 from hlv.reading.tables import CellTable, name_key, shown
 from hlv.reading.votes.plan import Plan
@@ -31,26 +32,62 @@ class MachineCells:
     rows: np.ndarray
 
 
-def machines_in_table(
-    table: CellTable, plan: Plan, votes: pd.DataFrame, options: TableOptions
-) -> tuple[dict[str, MachineCells], pd.DataFrame]:
-    """The machines that the table of votes holds, and the votes without theirs."""
-    found = {name: MachineCells(table, own, np.arange(len(table))) for name, own in plan.machines.items()}
-    named = [name for name in as_list(options.machines) if name not in found]
-    if not named or "annotator" not in votes:
-        return found, votes
-    spelt = {name_key(who): who for who in votes["annotator"].dropna().unique()}
-    for name in named:
-        if name_key(name) in spelt:
-            is_own = (votes["annotator"] == spelt[name_key(name)]).to_numpy()
-            own, votes = votes[is_own], votes[~is_own]
-            rows = own["row"].to_numpy()
-            cells = pd.DataFrame({name: own["cell"].array}, table.frame.index[rows])
-            found[name] = MachineCells(table.holding(cells), [name], rows)
-    return found, votes
+class Machines:
+    """Collects the machines' cells from the votes' table and from `data.machine_file`."""
+
+    def __init__(self, table: CellTable, plan: Plan, options: TableOptions) -> None:
+        self.plan, self.options = plan, options
+        self.names = table.columns  # what a misspelt name may have meant
+        self.found = {
+            name: MachineCells(table, own, np.arange(len(table))) for name, own in plan.machines.items()
+        }
+        self.table = table  # with a row more for each item that only the machines' file has
+        if options.machine_file:
+            self.table, self.file, self.file_rows = _join_file(table, plan, options)
+            self.names += self.file.columns
+
+    def take_from(self, votes: pd.DataFrame) -> pd.DataFrame:
+        """The votes, without those of annotators who are machines."""
+        named = [name for name in as_list(self.options.machines) if name not in self.found]
+        if not named or "annotator" not in votes:
+            return votes
+        spelt = {name_key(who): who for who in votes["annotator"].dropna().unique()}
+        self.names += spelt.values()
+        for name in named:
+            if name_key(name) in spelt:
+                is_own = (votes["annotator"] == spelt[name_key(name)]).to_numpy()
+                own, votes = votes[is_own], votes[~is_own]
+                rows = own["row"].to_numpy()
+                cells = pd.DataFrame({name: own["cell"].array}, self.table.frame.index[rows])
+                self.found[name] = MachineCells(self.table.holding(cells), [name], rows)
+        return votes
+
+    def mapped_labels(self) -> list[str]:
+        """The labels that `data.label_map` names, of those that a machine gave."""
+        if not (named := {key(as_text(label)) for label in self.options.label_map or ()}):
+            return []
+        columns = [own.table[column] for own in self.found.values() for column in own.columns]
+        if self.options.machine_file:
+            columns += [self.file[column] for column in self.file.columns]
+        cells = (cell for column in columns for cell in column.value_counts().index[:1000])
+        return [cell for cell in cells if key(cell) in named]
+
+    def answers(self, item_of_row: np.ndarray, labels: LabelSpace) -> dict[str, Answers]:
+        """Each machine's answer on each item."""
+        found = dict(self.found)
+        if self.options.machine_file:
+            found |= _in_file(self.file, self.file_rows, self.plan, labels, self.options)
+        for name in as_list(self.options.machines):
+            if name not in found:
+                where = "the votes or data.machine_file" if self.options.machine_file else "the votes"
+                raise InputError(
+                    f"data.machines: {name!r} is no annotator or column of {where}, so nothing can be said "
+                    f"of it. {suggest(name, dict.fromkeys(map(hide_emails, self.names)))}"
+                )
+        return _by_item(found, item_of_row, labels, self.options)
 
 
-def join_machine_file(
+def _join_file(
     table: CellTable, plan: Plan, options: TableOptions
 ) -> tuple[CellTable, CellTable, np.ndarray]:
     """The table with a row for each item that only the machines' file has; that file without its ids; and
@@ -61,9 +98,10 @@ def join_machine_file(
     if not all(theirs):
         theirs = usual(other.columns, ID)[:1] if len(plan.id) == 1 else []
     if not theirs:
-        raise InputError(
-            f"{other.name} ({shown(other.columns)}) is joined to the votes on {shown(ours)}, which it lacks. "
-            "Add that to it, or name a column that both have in data.id."
+        raise Unclear(
+            f"{other.name} ({shown(other.columns)}) is joined to the votes on {shown(ours)}, which it lacks.",
+            *(remedy(id=column) for column in table.columns if other.find(column)),
+            otherwise="Give both files a column of the items' ids, and name it in data.id.",
         )
     known, given = (
         pd.MultiIndex.from_arrays([read_ids(one, column).array for column in columns])
@@ -100,15 +138,14 @@ def _with_items(
     return table.holding(frame.fillna("").astype(STRINGS))
 
 
-def machines_in_file(
+def _in_file(
     other: CellTable, rows: np.ndarray, plan: Plan, labels: LabelSpace, options: TableOptions
 ) -> dict[str, MachineCells]:
     """Those that `data.machines` names, or else all. A file has a column, or a row, for each."""
     named, who = as_list(options.machines), None
     for column in other.columns:
-        values = words(other, column)
-        if len(plan.label) == 1 and key(plan.label[0]) in values and len(values) > 1:
-            is_asked = (other[column].str.casefold() == plan.label[0].casefold()).to_numpy()
+        is_asked = other[column].str.lower().isin([label.lower() for label in plan.label]).to_numpy()
+        if len(plan.label) == 1 and is_asked.any() and distinct(rows) < len(rows):
             note(f"{other.name}: only the rows whose {column} is {plan.label[0]} are read.")
             other, rows = other.holding(other.frame[is_asked].drop(columns=column)), rows[is_asked]
             break
@@ -142,7 +179,7 @@ def _answer_columns(table: CellTable, labels: LabelSpace, options: TableOptions)
     for column in table.columns:
         if column.rpartition(".")[0] in found or (column in opened and holds(table, column, list)):
             continue
-        if holds_probabilities(table, column) and len(words(table, column) - {"0", "1"}) > 1:
+        if holds_probabilities(table, column) and (numbers_in(sample(table, column, 200)) % 1 > 0).any():
             names = "|".join(re.escape(name) for name in sorted(labels.classes, key=len, reverse=True))
             stem = re.sub(rf"(?i)[\W_]*({names})([\W_]*(prob\w*|score|p))?$", "", column) or "machine"
             shares.setdefault(stem, []).append(column)
@@ -160,7 +197,7 @@ def _tried(table: CellTable, columns: list[str], labels: LabelSpace, options: Ta
     return float((1 - answers.values[:, -1]).sum() / max((~answers.blank).sum(), 1))
 
 
-def by_item(
+def _by_item(
     machines: dict[str, MachineCells], item_of_row: np.ndarray, labels: LabelSpace, options: TableOptions
 ) -> dict[str, Answers]:
     """Each machine's answer on each item: its last, if it gave several."""
@@ -178,13 +215,3 @@ def by_item(
             doubt(f"The machine {name} gives different answers on {changed:,} × item. The last is kept.")
         found[name] = Answers(values, blank)
     return found
-
-
-def refuse_unknown(found: dict[str, MachineCells], candidates: list[str], options: TableOptions) -> None:
-    for name in as_list(options.machines):
-        if name not in found:
-            where = "the votes or data.machine_file" if options.machine_file else "the votes"
-            raise InputError(
-                f"data.machines: {name!r} is no annotator or column of {where}, so nothing can be said of "
-                f"it. {suggest(name, dict.fromkeys(candidates))}"
-            )

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from hlv.core.console import note, warn
 from hlv.reading.columns import ANNOTATOR, PERSON, holds, usual
 from hlv.reading.options import OFF
+from hlv.reading.remarks import confirming, doubt, note, remedy
 from hlv.reading.tables import CellTable, name_key, shown
 
 SLOT = r".*(label|annotation|vote|rating|judge?ment)[\W_]*(\d+)"
@@ -42,7 +42,10 @@ def are_slots(table: CellTable, columns: list[str]) -> bool:
         return False
     named, ragged = all(re.fullmatch(SLOT, c.lower()) for c in columns), (filled[0] > filled[-1]).any()
     if slots := bool(named and (ragged or {"goldlabel", "label1"} <= table.header)):  # the second is SNLI
-        note(f"{shown(columns, 5)} are read as numbered votes. If each is one person, add data.layout=wide")
+        note(
+            f"{shown(columns, 5)} are read as numbered votes.", remedy("if each is one person", layout="wide")
+        )
     elif named or ragged:
-        warn(f"{shown(columns, 5)} are read as people. If they are numbered votes, add data.annotator={OFF}")
+        told = remedy("if they are numbered votes", annotator=OFF)
+        doubt(f"{shown(columns, 5)} are read as people.", told, confirming(layout="wide"))
     return slots

@@ -2,27 +2,32 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from hlv.core.errors import InputError
 from hlv.reading.cells import number, per_value, truth
-from hlv.reading.codes import distinct
+from hlv.reading.codes import combine, distinct
 from hlv.reading.columns import (
     ANNOTATOR,
     BOOKKEEPING,
     LABEL,
     PERSON,
+    are_questions,
     holds,
     is_prose,
     leaf,
+    listed_votes,
     sample,
     usual,
     words,
 )
 from hlv.reading.nested import parents
-from hlv.reading.options import Layout, setting
+from hlv.reading.options import Layout, as_list
+from hlv.reading.remarks import Unclear, remedy
 from hlv.reading.tables import CellTable, shown
 from hlv.reading.votes.numbered_columns import SLOT, voters_beside
 
@@ -53,10 +58,14 @@ class Shape:
     def label(self, columns: list[str]) -> list[str]:
         table, opened = self.table, parents(self.table)
         columns = [column for column in columns if not usual([column], (BOOKKEEPING, *TOTAL))]
+        lists = [
+            c for c in columns if not self.annotator and self.told != "counts" and listed_votes(table, c)
+        ]
+        lists = [column for column in lists if not _COUNT.fullmatch(column)]
         if not (per_vote := self.annotator or self.by_file or self.told == "long"):
             people = [column for column in columns if _SOMEONE.fullmatch(column) and column not in opened]
             people = [c for c in people if "@" in c or not is_derived(c)]
-            if self.told != "counts" and len(people) > 1:
+            if self.told != "counts" and len(people) > 1 and not lists[1:]:
                 beside = [family for family in _families(columns) if voters_beside(table, family)]
                 if len(beside) > 1:
                     raise self._unsure("each annotator has several", beside)
@@ -65,7 +74,19 @@ class Shape:
             if self.told != "wide" and (counts := counts if len(counts) == 1 else self._summed()):
                 return counts
         used = {c: words(table, c) for c in columns if c not in opened and not SUMMARY.fullmatch(c)}
+        used = {
+            c: values
+            for c, values in used.items()
+            if sample(table, c, 50).str.count(" ").mean() < 15 or not values
+        }
         named = usual([c for c in columns if not (c in opened and holds(table, c, list))], LABEL)
+        if lists and not per_vote:
+            if named and holds(table, named[0], (list, dict)):
+                lists = [column for column in lists if column.startswith(f"{named[0]}.")]
+            elif named:  # a label beside a list of the same labels sums it up
+                lists = [column for column in lists if listed_votes(table, column) & words(table, named[0])]
+            if lists:
+                return self.one_list(lists)
         if len(named) == 1 and (self.told in (None, "long") or holds(table, named[0], (list, dict))):
             if len(table) - self.items.max() < 20 or _varies(table[named[0]], self.items):
                 return named
@@ -95,8 +116,19 @@ class Shape:
                 return self._of_one_question(found or list(used), are_people=False)
         marks = [column for column in found or used if _is_binary(used[column])]  # may be a column per class
         others = [[column] for column in found or used if column not in marks]
-        options = sorted([*_families(marks, _OPTION), *others], key=lambda option: columns.index(option[0]))
-        raise self._unsure(f"it could be {shown(found or used) or 'none'}", options)
+        options = sorted(
+            [*_families(marks, _OPTION), *others],
+            key=lambda own: (not self._is_like_vote(own), columns.index(own[0])),
+        )
+        alike = _alike({column: values for column, values in used.items() if 1 < len(values) <= 100})
+        as_people = [] if per_vote or len(alike) < 2 or marks == alike else [alike]
+        raise self._unsure(f"it could be {shown(found or used) or 'none'}", options, as_people)
+
+    def one_list(self, lists: list[str]) -> list[str]:
+        """Several lists of votes on each item answer several questions."""
+        if len(lists) > 1:
+            raise self._unsure(f"each of {shown(lists, 4)} lists the votes on a question", lists)
+        return lists
 
     def layout(self, columns: list[str]) -> Layout:
         table = self.table
@@ -125,19 +157,27 @@ class Shape:
             return "counts"
         if not _is_numeric(used) or sum(number(word) < 0 for word in used) > 1:
             return "wide"
-        long = ";\n  data.layout=long    if each column is a class, and each row is one vote"
-        raise InputError(
-            f"The numbers in {shown(columns, 6)} of {table.name} can be read in more than one way. Add\n"
-            "  data.layout=wide    if each column is an annotator, and holds their label;\n"
-            f"  data.layout=counts  if each column is a class, and holds its votes{long * _is_binary(used)}."
+        remedies = [
+            remedy("if each column is an annotator, and holds their label", layout="wide"),
+            remedy("if each column is a class, and holds its votes", layout="counts"),
+        ]
+        if _is_binary(used):
+            remedies.append(remedy("if each column is a class, and each row is one vote", layout="long"))
+        if are_questions(columns):
+            remedies[:0] = [remedy("to read one question", label=column) for column in columns[:4]]
+        raise Unclear(
+            f"The numbers in {shown(columns, 6)} of {table.name} can be read in more than one way.", *remedies
         )
 
-    def _unsure(self, why: str, options: list, also: str = "") -> InputError:
-        told = " or ".join(setting("label", option) + also for option in options[:8])
-        remedy = f"Add {told}" if told else "Name it in data.label."
-        return InputError(
-            f"Cannot tell which column of {self.table.name} holds the votes: {why}. {remedy}\n"
-            f"The columns are: {shown(self.table.columns, 40)}."
+    def _unsure(self, why: str, options: Sequence[Any], as_people: Sequence[list[str]] = ()) -> InputError:
+        """`options` are values for `data.label`. So is each of `as_people`, with a column per annotator."""
+        short = self.table.shorthand
+        return Unclear(
+            f"Cannot tell which column of {self.table.name} holds the votes: {why}. "
+            f"The columns are {shown(self.table.columns, 40)}.",
+            *(remedy("if each is an annotator's", label=short(own), layout="wide") for own in as_people),
+            *(remedy(label=short(as_list(option))) for option in options),
+            otherwise="Name it in data.label.",
         )
 
     def _varying(self, used: dict[str, set[str]]) -> list[str]:
@@ -145,6 +185,12 @@ class Shape:
         keys = [self.items, *([self.table[self.annotator]] if self.annotator else [])]
         few = [column for column, values in used.items() if len(values) <= 100]
         return [column for column in few if all(_varies(self.table[column], codes) for codes in keys)]
+
+    def _is_like_vote(self, columns: list[str]) -> bool:
+        """Votes often differ within an item, unlike its source, and within an annotator, unlike a trait."""
+        keys = [self.items, *([self.table[self.annotator]] if self.annotator else [])]
+        cells = combine([self.table[column] for column in columns])
+        return all(distinct(codes, cells) > 1.1 * distinct(codes) for codes in keys)
 
     def _numbers(self, columns: list[str]) -> np.ndarray:
         head = self.table.holding(self.table.frame.head(2000))
@@ -174,8 +220,13 @@ class Shape:
         alike = _alike({column: words(self.table, column) for column in columns}) if are_people else []
         if len(families) > 1 and (doubled or (alike not in ([], columns) and "@" not in columns[0])):
             options = [family for family in families if family[1:]] or [alike or columns]
-            raise self._unsure(f"they could be among {shown(columns)}", options, " data.layout=wide")
+            raise self._unsure(f"they could be among {shown(columns)}", [], options)
         return columns
+
+
+def names_people(columns: list[str]) -> bool:
+    """Whether the columns are named like annotators, or like numbered votes."""
+    return all(_SOMEONE.fullmatch(column.rpartition(".")[2]) or "@" in column for column in columns)
 
 
 def is_derived(column: str) -> bool:

@@ -1,0 +1,127 @@
+"""Labels that cannot be classes, and classes that look like slips."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+
+from hlv.core.errors import listing
+from hlv.reading.cells import key, number, quoted, structure
+from hlv.reading.nested import children
+from hlv.reading.options import OFF, TableOptions
+from hlv.reading.remarks import Remedy, Unclear, doubt, remedy
+from hlv.reading.tables import CellTable
+from hlv.reading.votes.checks import lookalikes
+from hlv.reading.votes.plan import Plan
+
+_PLACEHOLDER = re.compile(r"(?i)nan|n/?a|<na>|null|\\n|[-?]+|#n/a|#[\w/]+[!?]")
+_MISSING_CODE = re.compile(r"-1|-?9+[89]?|-?77+|-?88+")  # as surveys write "no answer"
+
+
+def mapping(options: TableOptions, when: str, entries: Mapping[str, Any]) -> Remedy:
+    """The user's own `data.label_map`, with these entries more."""
+    return remedy(when, label_map={**(options.label_map or {}), **entries})
+
+
+def refuse_non_votes(
+    table: CellTable, plan: Plan, options: TableOptions, cells: Sequence[list[str]], uses: np.ndarray
+) -> None:
+    """JSON, rankings and lists of votes are no sets of classes. `cells` has each distinct cell's labels."""
+    column, total = plan.label[0] if plan.label else "", uses.sum()
+    where = f"{column} of {table.name}"
+    is_json = [any(name[0] in "[{" and structure(name) for name in names) for names in cells]
+    if uses[is_json].sum() > total / 10 and options.classes is None:
+        raise Unclear(
+            f"{where} holds lists or objects where there should be labels.",
+            *(remedy(label=field) for field in children(table, column)),
+            otherwise="Spans and rankings are no votes on a whole text. Name another column in data.label.",
+        )
+    sets = [frozenset(map(key, names)) for names in cells]
+    has_repeats = [len(unique) < len(names) for unique, names in zip(sets, cells, strict=True)]
+    if uses[has_repeats].sum() > total / 10 and options.multilabel is None:
+        remedies = [remedy("if each entry is a vote", annotator=OFF)] if plan.annotator else []
+        if uses[has_repeats].sum() < total / 2:
+            remedies.append(remedy("to count each class once", multilabel=True))
+        raise Unclear(
+            f"{where} lists a label several times in one vote, so it is no set of classes.",
+            *remedies,
+            otherwise="If its entries are about parts of a text, give each part a row of its own.",
+        )
+    every = frozenset().union(*sets)
+    is_full = [
+        len(names) == len(every) > 1 and unique == every for unique, names in zip(sets, cells, strict=True)
+    ]
+    if sum(is_full) > 1 and uses[is_full].sum() > 0.9 * uses[[bool(names) for names in cells]].sum():
+        raise Unclear(
+            f"{where} holds rankings: each vote lists every label, in its own order.",
+            remedy("to take the first choice as the vote", label=f"{column}.0"),
+            otherwise="hlv learns classes. Put each vote's first choice in a column of its own.",
+        )
+
+
+def refuse_open_ended(found: list[str], column: str, votes: int, other_columns: list[str]) -> None:
+    if len(found) <= 20 and not (votes >= 10 and len(found) > 0.9 * votes):
+        return
+    values, size = np.array([number(name) for name in found]), len(found)
+    if np.isfinite(values).mean() > 0.9:
+        is_open = (values % 1 > 0).any() or size > min(max(votes / 10, 20), 101)
+        kind = "continuous. Round or bin it"
+    else:
+        is_open = size > votes / 2 or (size > votes / 10 and np.mean([name.count(" ") for name in found]) > 3)
+        kind = "like free text. Code it"
+    if is_open:
+        raise Unclear(
+            f"{column} has {size:,} different values in {votes:,} votes, such as "
+            f"{listing(map(quoted, found[:: size // 3][:3]))}: it looks {kind}, or name another column in "
+            "data.label. If they really are classes, list them in data.classes.",
+            *(remedy(label=other) for other in other_columns),
+        )
+
+
+def check_classes(votes: Mapping[str, int], options: TableOptions) -> None:
+    """`votes` counts those for each class that the file has."""
+    broken = [name for name in votes if sum(map(name.count, "([{")) != sum(map(name.count, ")]}"))]
+    if broken[1:]:
+        doubt(f"The class {quoted(broken[0])} looks like a piece of a list. Write several classes as a|b.")
+    if slips := _misspellings(votes):
+        slip, meant = next(iter(slips.items()))
+        said = f"{quoted(meant)} and {quoted(slip)} are read as two classes."
+        doubt(said, mapping(options, "if they are one", slips))
+    if odd := _placeholders(list(votes)):
+        said = f"{quoted(odd[0])} is read as a class."
+        doubt(said, mapping(options, "if it means no vote", dict.fromkeys(odd[:5])))
+
+
+def _misspellings(votes: Mapping[str, int]) -> dict[str, str]:
+    """Each class that may be a slip, to the one that was meant."""
+    common_first = sorted(votes, key=lambda name: (-votes[name], len(name)))
+    slips = {name: name.rstrip("0") for name in votes if "." in name and name != name.rstrip("0") in votes}
+    while found := lookalikes(name for name in common_first if name not in slips):
+        slips[found[1]] = found[0]
+    for name in common_first[:200]:
+        # `irrelevant` and `level 2` are no slips for `relevant` and `level 1`.
+        usual = [k for k in common_first[:200] if votes[k] >= 4 * votes[name] > 0 and k[:1] == name[:1]]
+        usual = [
+            k
+            for k in usual
+            if re.findall(r"\d", k) == re.findall(r"\d", name) and abs(len(k) - len(name)) < 3
+        ]
+        if len(name) > 3 and name not in slips and (close := get_close_matches(name, usual, 1, 0.85)):
+            slips[name] = close[0]
+    return slips
+
+
+def _placeholders(classes: list[str]) -> list[str]:
+    """Words among numbers or the reverse, `n/a` and its like, and a code such as -99 far from a scale."""
+    words = [name for name in classes if math.isnan(number(name))]
+    numbers = [name for name in classes if name not in words]
+    if words:
+        return min(words, numbers, key=len) or [name for name in words if _PLACEHOLDER.fullmatch(name)]
+    scale = sorted(number(name) for name in numbers if not _MISSING_CODE.fullmatch(name))
+    if len(scale) < 2:
+        return []
+    step = max(np.diff(scale))
+    return [name for name in numbers if not scale[0] - step <= number(name) <= scale[-1] + step]

@@ -1,0 +1,263 @@
+"""Accounting for the columns that a reading left unused, by what they hold.
+
+Each may be the annotator, a part of the item, or more labels. Where only one reading is sensible it is taken.
+Otherwise the column is named, with the setting that would use it.
+"""
+
+import re
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from hlv.reading.cells import matching, quoted
+from hlv.reading.codes import combine, distinct
+from hlv.reading.columns import (
+    BOOKKEEPING,
+    REASON,
+    holds,
+    holds_text,
+    is_wordy,
+    leaf,
+    listed_votes,
+    sample,
+    usual,
+    words,
+)
+from hlv.reading.machines import looks_like_model
+from hlv.reading.nested import parents
+from hlv.reading.options import OFF, TableOptions, as_list
+from hlv.reading.remarks import Remedy, Unclear, confirming, doubt, note, propose, remedy
+from hlv.reading.tables import CellTable, shown
+from hlv.reading.votes.plan import Plan, possible_annotators, splits_in
+from hlv.reading.votes.shapes import SUMMARY, is_derived
+
+_CLASS = r".*(label|class|category|emotion|topic|tag|type|frame|foundation)(name)?"
+_ASKED = "target|aspect|topic|term|entity|claim|question"
+_UNFINISHED = "rejected|draft|discarded|cancell?ed|skipped|tainted|spam|returned|timed.out|incomplete"
+
+
+def _in_order(table: CellTable, columns: list[str]) -> list[str]:
+    return [column for column in table.columns if column in columns]
+
+
+def _unused_texts(table: CellTable, plan: Plan) -> list[str]:
+    """Unused prose that varies and is mostly filled in, unlike instructions and occasional remarks."""
+    free = [column for column in plan.free(table) if holds_text(table, column)]
+    return [c for c in free if (table.frame[c] != "").mean() > 0.5 and sample(table, c).nunique() > 1]
+
+
+def _has_row_per_vote(table: CellTable, plan: Plan) -> bool:
+    if plan.annotator:
+        return not holds(table, plan.annotator, list)
+    return plan.layout == "long" and not (plan.label and holds(table, plan.label[0], (list, dict)))
+
+
+def with_fields(table: CellTable, plan: Plan) -> list[str]:
+    """The text's columns, and any others without which different items would look the same."""
+    per_vote = _has_row_per_vote(table, plan)
+    if not plan.text or (per_vote and not (plan.annotator or plan.id)):
+        return plan.text
+    if not (prose := [c for c in _unused_texts(table, plan) if not re.fullmatch(REASON, leaf(c))]):
+        return plan.text
+    seen = text = combine([table[column] for column in plan.text])
+    if plan.id:
+        count = distinct(item := combine([table[column] for column in plan.id]))
+        prose = [column for column in prose if distinct(item, table[column]) == count]
+    else:  # no one votes twice on an item, so the rows should all differ
+        count = len(table)
+        if per_vote:  # a field is shared by those who voted on it, unlike their remarks
+            seen = combine([text, table[str(plan.annotator)]])
+            prose = [column for column in prose if distinct(text, table[column]) <= 0.75 * count]
+        prose = [c for c in prose if distinct(table[c]) > 1.2 * count / distinct(seen)]  # unlike classes
+    alike, still_alike = count - distinct(seen), count - distinct(seen, *(table[c] for c in prose))
+    if alike < count / 4 or still_alike > alike / 2:
+        return plan.text
+    note(f"{shown(plan.text)} does not tell the items apart, so {shown(prose)} is read as a part of them.")
+    return _in_order(table, [*plan.text, *prose])
+
+
+def account_for_columns(table: CellTable, plan: Plan, options: TableOptions, may_split: bool) -> None:
+    if not plan.free(table):
+        return
+    item = combine([table[column] for column in plan.id or plan.text])
+    _marks(table, plan, may_split)
+    if options.text is None and plan.text:
+        _fields(table, plan, item)
+    if options.id is None and not plan.id:
+        _ids(table, plan, item)
+    if options.annotator is None and not plan.annotator and plan.layout == "long":
+        each = len(table) / distinct(item)  # a column with no more values than that is `column_of_classes`'s
+        if found := [c for c in possible_annotators(table, plan, item) if distinct(table[c]) > 1.2 * each]:
+            remedies = (remedy("if it says who voted", annotator=column) for column in found)
+            propose(f"The votes are anonymous, but {shown(found)} tells each item's votes apart.", *remedies)
+    if plan.label and plan.layout != "counts":
+        _labels(table, plan, options, item)
+
+
+def _marks(table: CellTable, plan: Plan, may_split: bool) -> None:
+    """Columns that mark work as unfinished, or name splits."""
+    for column in plan.free(table):
+        is_mark = re.fullmatch(f"_?(is|was)?({_UNFINISHED})", leaf(column)) and "spam" not in leaf(column)
+        marks = "true|yes|1" if is_mark else _UNFINISHED if re.search("status|state", leaf(column)) else None
+        if marks and (rows := matching(table[column], rf"(?i)\b({marks})\b")).any():
+            first = (
+                f"{table.where(rows.argmax())}: {column} is {quoted(table[column].iloc[rows.argmax()], 30)}"
+            )
+            doubt(f"{first}. Such rows ({rows.sum():,} in all) count. If they should not, delete them.")
+        if may_split and not plan.split and {"train", "test"} <= splits_in(table, column):
+            doubt(f"{column} names splits, but they are drawn anew.", remedy("to use them", split=column))
+
+
+def _fields(table: CellTable, plan: Plan, item: np.ndarray) -> None:
+    """Prose that goes with the item may be a part of what was judged, or the very thing."""
+
+    def is_copy(column: str) -> bool:  # a cleaned text, or the template that it was made from
+        pairs = zip(table[column].head(50), table[plan.text[0]].head(50), strict=True)
+        shared = [
+            len(a & b) / len(a | b) for one, other in pairs if (a := _terms(one)) and (b := _terms(other))
+        ]
+        return bool(shared) and np.mean(shared) > 0.75
+
+    size = distinct(item)
+    found = [
+        c for c in _unused_texts(table, plan) if distinct(item, table[c]) <= 1.05 * size and not is_copy(c)
+    ]
+    # A few short phrases are categories.
+    found = [
+        c
+        for c in found
+        if distinct(table[c]) > max(size / 10, 12) or sample(table, c).str.count(" ").mean() > 4
+    ]
+    if found:
+        propose(
+            f"Only {shown(plan.text)} is read as the text, but each item has prose in {shown(found)} too.",
+            remedy("if the annotators saw it all", text=_in_order(table, [*plan.text, *found])),
+            *(remedy(text=_in_order(table, [*plan.text, column])) for column in found[:3] if len(found) > 1),
+            *(remedy("if that is what they judged", text=column) for column in found[:2]),
+            confirming(text=plan.text),
+        )
+
+
+def _terms(cell: str) -> set[str]:
+    return set(re.findall(r"\w+", cell.casefold()))
+
+
+def _ids(table: CellTable, plan: Plan, item: np.ndarray) -> None:
+    """A column that is an id in all but a few items, whose text someone may have edited."""
+    size = distinct(item)
+    for column in plan.free(table) if size <= 0.75 * len(table) else ():
+        is_near = 0.7 * size <= distinct(table[column]) < size == distinct(item, table[column])
+        if is_near and not holds_text(table, column) and (table[column] != "").all():
+            said = f"Some rows with the same {column} have different texts, so are different items."
+            propose(said, remedy("if they are one item", id=column))
+            return
+
+
+def _labels(table: CellTable, plan: Plan, options: TableOptions, item: np.ndarray) -> None:
+    """Columns with the votes' own labels, or lists of them: more votes, a machine, or another question."""
+    classes = set().union(*(listed_votes(table, c) or words(table, c) for c in plan.label[:20]))
+    free = [column for column in plan.free(table) if column not in parents(table)]
+    alike = [c for c in free if len(found := words(table, c)) > 1 and len(found & classes) > 0.6 * len(found)]
+    alike = [column for column in alike if not usual([column], [BOOKKEEPING])]
+    machines = [c for c in alike if looks_like_model(c) or re.search(r"(?i)(?<![a-z])(pred|model)", c)]
+    if machines:
+        told = remedy("to judge it as a machine", machines=[*as_list(options.machines), *machines])
+        note(f"{shown(machines)} holds the votes' labels, and is not read.", told)
+    if options.label is not None:
+        return
+    others = [column for column in alike if column not in machines and not is_derived(column)]
+    if plan.layout == "wide":
+        remedies = (
+            [remedy("if they are votes too", label=table.shorthand([*plan.label, *others]))] if others else []
+        )
+    elif distinct(item) > 0.9 * len(table) and not listed_votes(table, plan.label[0]):
+        remedies = (
+            [remedy("if they are the votes", label=table.shorthand(others), layout="wide")]
+            if others[1:]
+            else []
+        )
+        both = _in_order(table, [*plan.label, *others])
+        remedies += [remedy("if all are votes", label=table.shorthand(both), layout="wide")] if others else []
+    else:  # in a row per vote, what is the same in all of an item's rows came with the item
+        others = [column for column in others if distinct(item, table[column]) > distinct(item)]
+        others = others if len(plan.label) == 1 else []
+        remedies = [remedy("if that is the question", label=column) for column in others[:3]]
+    lists = [
+        c for c in free if (found := listed_votes(table, c)) and found <= classes and not SUMMARY.fullmatch(c)
+    ]
+    remedies += [remedy("if that lists the votes", label=column) for column in lists[:3]]
+    if remedies:
+        propose(
+            f"{shown([*others, *lists])} holds the same labels as {shown(plan.label, 3)}, and is not read.",
+            *remedies,
+            confirming(label=table.shorthand(plan.label)),
+        )
+
+
+def as_part_of_item(table: CellTable, plan: Plan, column: str) -> Remedy:
+    """A column of words becomes a field of the item. Any other, such as a batch's number, joins its id."""
+    when = f"if each {column} makes an item of its own"
+    if not plan.text or not is_wordy(table, column):
+        item = [table[name] for name in plan.id or plan.text]
+        is_id = distinct(table[column]) == distinct(table[column], *item)
+        return remedy(when, id=[column] if is_id else [*(plan.id or plan.text), column])
+    return Remedy({"text": [*plan.text, column]} | ({"id": [*plan.id, column]} if plan.id else {}), when)
+
+
+def column_of_classes(table: CellTable, plan: Plan, item: np.ndarray, is_yes_no: bool) -> str | None:
+    """The column that names a class in each row, if a row is a yes or no to one class.
+
+    Any other column that splits the items' rows is a second part of the question.
+    """
+    vote = combine([item, *([table[plan.annotator]] if plan.annotator else [])])
+    each, is_named = len(table) / (vote.max() + 1), bool(plan.annotator) or plan.layout == "wide"
+    free = plan.free(table) if each > 1.5 and plan.multilabel is not False else []
+    few = (c for c in free if not usual([c], [BOOKKEEPING]) and 2 <= len(words(table, c)) <= 1.2 * each)
+    # A second text is shared by those who voted on it, unlike their remarks.
+    prose = (c for c in free if is_named and holds_text(table, c) and not re.fullmatch(REASON, leaf(c)))
+    shared = (c for c in prose if not plan.annotator or distinct(item, table[c]) < 0.75 * len(table))
+    splitting = (c for c in chain(few, shared) if distinct(vote, table[c]) > 0.95 * len(table))
+    if not (column := next(splitting, None)):
+        return None
+    may_be_class = is_yes_no and is_named and len(words(table, column)) <= 1.2 * each
+    if may_be_class and (plan.multilabel or re.fullmatch(_CLASS, leaf(column))):
+        note(f"{table.name} has a row for each item and {column}, so {column} is read as the class.")
+        return column
+    remedies = []
+    if may_be_class:
+        remedies.append(remedy("if it is a class, and a vote says yes or no to it", multilabel=True))
+    if not is_named and plan.layout == "long":
+        remedies.append(remedy("if it says who voted", annotator=column))
+    remedies.append(as_part_of_item(table, plan, column))
+    if plan.layout == "wide" and not plan.anonymous:
+        remedies.append(remedy("if the columns are numbered votes", annotator=OFF, multilabel=False))
+    if not plan.multilabel:
+        remedies.append(remedy("if the rows are all votes on one question", multilabel=False))
+    if is_named and not plan.multilabel:
+        raise Unclear(f"Each item has a row for each {column}.", *remedies)
+    doubt(f"Each item has a row for each {column}.", *remedies)
+    return None
+
+
+def second_question(table: CellTable, plan: Plan, votes: pd.DataFrame, has_repeats: bool) -> str | None:
+    """An unused column that splits items into sets of several votes, and so is no remark of one annotator."""
+    item, who = votes["item"].to_numpy(), votes["annotator"].fillna("") if "annotator" in votes else None
+    for column in plan.free(table):
+        if usual([column], [BOOKKEEPING, REASON]):
+            continue
+        cells = table[column].iloc[votes["row"]]
+        sizes = np.bincount(sets := combine([item, cells]))
+        if len(sizes) <= 1.05 * distinct(item) or (sizes > 1).mean() <= 0.9:
+            continue
+        if has_repeats:
+            if distinct(sets, who) > 0.98 * len(votes):
+                return column
+            continue
+        # An annotator's trait, or their answer to another question, makes sets too, but of uneven sizes.
+        is_even = np.bincount(sizes).max() > 0.9 * len(sizes) and (
+            who is None or distinct(who, cells) > distinct(who)
+        )
+        if is_even or usual([column], [_ASKED]):
+            return column
+    return None
