@@ -1,14 +1,19 @@
 """How often a policy's promise holds, over 200 resamples of real votes.
 
-Usage: python benchmarks/policies.py, with HLV_DATA_DIR set to a folder that has hatecheck/ and hatexplain/.
+Usage: python benchmarks/policies.py [resampled] [retrained] [end_to_end]     all three by default
+HLV_DATA_DIR must name a folder that has hatecheck/ and hatexplain/.
 """
 
+import sys
 import tempfile
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import yaml
 from scipy.special import softmax
 
 import hlv
@@ -26,6 +31,7 @@ from hlv.runs.folder import Run
 from hlv.scores.decisions import flagged_classes
 
 TRIALS = 200
+NGRAMS_C = yaml.safe_load((Path(__file__).parents[1] / "conf/method/ngrams.yaml").read_bytes())["c"]
 HATECHECK = data_dir() / "hatecheck"
 CASES = {  # the settings, the classes to flag, the items in a resample, and precision, recall and error
     "MD-Agreement, MiniLM": (["data=md_agreement", "model.freeze=true"], ["1"], 1000, (0.6, 0.9, 0.2)),
@@ -128,7 +134,7 @@ def retrained(size=600, folds=5, values=(0.5, 0.9, 0.25)):
     fold = np.arange(size) % folds
 
     def predict(seen, unseen):
-        slopes, intercepts = regress(features[seen], everything.gold[seen])
+        slopes, intercepts = regress(features[seen], everything.gold[seen], NGRAMS_C)
         return softmax(features[unseen] @ slopes + intercepts, axis=1)
 
     trials = {rule: [] for rule in rules(corpus.labels, ["1"], values)}
@@ -169,6 +175,10 @@ def end_to_end(out, trials=30, size=1000, values=(0.5, 0.9, 0.25)):
 if __name__ == "__main__":
     messages.quiet = True
     with tempfile.TemporaryDirectory() as folder:
-        resampled(folder)
-        retrained()
-        end_to_end(folder)
+        parts = {
+            "resampled": partial(resampled, folder),
+            "retrained": retrained,
+            "end_to_end": partial(end_to_end, folder),
+        }
+        for name in sys.argv[1:] or parts:
+            parts[name]()

@@ -1,7 +1,8 @@
 """Soft scores and group fairness as torchmetrics classes, for use in any project.
 
-`preds` and `target` are probabilities, [N, K]. Each state is a fixed-size sum, so batching and the number of
-devices do not change a result. An undefined result is NaN.
+Call a metric with `preds` and `target`, which are probabilities of shape [items, classes]. Each state is a
+fixed-size sum, so batching and the number of devices do not change a result. An undefined result is NaN.
+Further keyword arguments of a constructor go to `torchmetrics.Metric`.
 """
 
 from collections.abc import Sequence
@@ -27,6 +28,7 @@ __all__ = [
     "MacroF1",
     "Manhattan",
     "MicroF1",
+    "RankedProbability",
     "SoftClassF1",
     "SoftMacroF1",
     "SoftMicroF1",
@@ -88,59 +90,287 @@ class _VotesMetric(_SoftMetric):
 
 
 class Brier(_SoftMetric, score=SCORES["brier"]):
-    """The mean of Σ (Q - P)²."""
+    """Brier's score: the mean over items of the squared distance between prediction and target.
+
+    Args:
+        num_classes: The number of classes.
+        multilabel: Whether an item can have several classes.
+
+    Returns:
+        A number from 0 to 2; lower is better.
+
+    Example:
+        >>> from torch import tensor
+        >>> preds, target = tensor([[0.7, 0.3], [0.2, 0.8]]), tensor([[1.0, 0.0], [0.4, 0.6]])
+        >>> round(hlv.metrics.Brier(2)(preds, target).item(), 4)
+        0.13
+    """
 
 
 class AvoidableError(_VotesMetric, score=SCORES["avoidable_error"]):
-    """Brier's score less the votes' own noise: the squared distance to the crowd's true distribution."""
+    """Brier's score less the votes' own noise: the squared distance to the crowd's true distribution.
+
+    A call takes `preds`, `target` and `votes`, the number of votes behind each target.
+
+    Args:
+        num_classes: The number of classes.
+        multilabel: Whether an item can have several classes.
+
+    Returns:
+        A number that is 0 for a perfect model, and can fall below 0 by chance; lower is better.
+
+    Example:
+        >>> from torch import tensor
+        >>> preds, target = tensor([[0.5, 0.5], [0.5, 0.5]]), tensor([[1.0, 0.0], [0.25, 0.75]])
+        >>> round(hlv.metrics.AvoidableError(2)(preds, target, votes=4).item(), 4)
+        0.25
+    """
 
 
 class AnnotatorsWorth(_VotesMetric, score=SCORES["annotators_worth"]):
-    """How many fresh annotators it takes for their mean to be as close to the crowd as the predictions."""
+    """How many fresh annotators it takes for their mean to be as close to the crowd as the predictions.
+
+    It flatters, so read it beside the worth of a constant prediction. A call takes `preds`, `target` and
+    `votes`, the number of votes behind each target.
+
+    Args:
+        num_classes: The number of classes.
+        multilabel: Whether an item can have several classes.
+
+    Returns:
+        A number of annotators, or NaN where the avoidable error is not above 0; higher is better.
+
+    Example:
+        >>> from torch import tensor
+        >>> preds, target = tensor([[0.5, 0.5], [0.5, 0.5]]), tensor([[1.0, 0.0], [0.25, 0.75]])
+        >>> round(hlv.metrics.AnnotatorsWorth(2)(preds, target, votes=4).item(), 4)
+        1.0
+    """
 
 
 class SoftMicroF1(_SoftMetric, score=SCORES["soft_micro_f1"]):
-    """2 Σ min(P, Q) / Σ (P + Q), over items and classes."""
+    """Soft micro F1: 2 Σ min(P, Q) / Σ (P + Q) over items and classes, for targets P and predictions Q.
+
+    Args:
+        num_classes: The number of classes.
+        multilabel: Whether an item can have several classes.
+
+    Returns:
+        A number from 0 to 1; higher is better.
+
+    Example:
+        >>> from torch import tensor
+        >>> preds, target = tensor([[0.7, 0.3], [0.2, 0.8]]), tensor([[1.0, 0.0], [0.4, 0.6]])
+        >>> round(hlv.metrics.SoftMicroF1(2)(preds, target).item(), 4)
+        0.75
+    """
 
 
 class SoftMacroF1(_SoftMetric, score=SCORES["soft_macro_f1"]):
-    """The mean of the classes' soft F1."""
+    """Soft macro F1: the mean of the classes' soft F1.
+
+    Args:
+        num_classes: The number of classes.
+        multilabel: Whether an item can have several classes.
+
+    Returns:
+        A number from 0 to 1; higher is better.
+
+    Example:
+        >>> from torch import tensor
+        >>> preds, target = tensor([[0.7, 0.3], [0.2, 0.8]]), tensor([[1.0, 0.0], [0.4, 0.6]])
+        >>> round(hlv.metrics.SoftMacroF1(2)(preds, target).item(), 4)
+        0.7442
+    """
 
 
 class SoftClassF1(_SoftMetric, score=SOFT_CLASS_F1):
-    """Each class's soft F1, [K]."""
+    """Each class's soft F1: 2 Σ min(P, Q) / Σ (P + Q) over items, for targets P and predictions Q.
+
+    Args:
+        num_classes: The number of classes.
+        multilabel: Whether an item can have several classes.
+
+    Returns:
+        A number from 0 to 1 for each class; higher is better.
+
+    Example:
+        >>> from torch import tensor
+        >>> preds, target = tensor([[0.7, 0.3], [0.2, 0.8]]), tensor([[1.0, 0.0], [0.4, 0.6]])
+        >>> [round(f1, 4) for f1 in hlv.metrics.SoftClassF1(2)(preds, target).tolist()]
+        [0.7826, 0.7059]
+    """
 
 
 class POJSD(_SoftMetric, score=SCORES["po_jsd"]):
-    """1 minus the mean base-2 Jensen-Shannon divergence."""
+    """One minus the mean base-2 Jensen-Shannon divergence between prediction and target.
+
+    Args:
+        num_classes: The number of classes.
+        multilabel: Whether an item can have several classes.
+
+    Returns:
+        A number from 0 to 1; higher is better.
+
+    Example:
+        >>> from torch import tensor
+        >>> preds, target = tensor([[0.5, 0.5, 0.0]]), tensor([[0.0, 0.0, 1.0]])
+        >>> round(hlv.metrics.POJSD(3)(preds, target).item(), 4)
+        0.0
+    """
 
 
 class EntropyCorrelation(_SoftMetric, score=SCORES["entropy_correlation"]):
-    """Pearson's r between the entropies of the targets and of the predictions."""
+    """Is the model unsure where people disagree? Pearson's r between the two distributions' entropies.
+
+    Args:
+        num_classes: The number of classes.
+        multilabel: Whether an item can have several classes.
+
+    Returns:
+        A number from -1 to 1, or NaN where either entropy is constant; higher is better.
+
+    Example:
+        >>> from torch import tensor
+        >>> preds, target = tensor([[0.7, 0.3], [0.2, 0.8]]), tensor([[1.0, 0.0], [0.4, 0.6]])
+        >>> round(hlv.metrics.EntropyCorrelation(2)(preds, target).item(), 4)
+        -1.0
+    """
 
 
 class CrossEntropy(_SoftMetric, score=SCORES["cross_entropy"]):
-    """In nats, clipped as in LeWiDi 2023."""
+    """The mean cross-entropy of the targets under the predictions, clipped as in LeWiDi 2023.
+
+    Args:
+        num_classes: The number of classes.
+        multilabel: Whether an item can have several classes.
+
+    Returns:
+        A number of nats; lower is better.
+
+    Example:
+        >>> from torch import tensor
+        >>> preds, target = tensor([[0.5, 0.5], [0.5, 0.5]]), tensor([[1.0, 0.0], [0.25, 0.75]])
+        >>> round(hlv.metrics.CrossEntropy(2)(preds, target).item(), 4)
+        0.6931
+    """
 
 
 class Manhattan(_SoftMetric, score=SCORES["manhattan"]):
-    """The mean of Σ |P - Q|."""
+    """The mean Manhattan distance, Σ |P - Q|, between targets P and predictions Q.
+
+    Args:
+        num_classes: The number of classes.
+        multilabel: Whether an item can have several classes.
+
+    Returns:
+        A number from 0 to 2; lower is better.
+
+    Example:
+        >>> from torch import tensor
+        >>> preds, target = tensor([[0.7, 0.3], [0.2, 0.8]]), tensor([[1.0, 0.0], [0.4, 0.6]])
+        >>> round(hlv.metrics.Manhattan(2)(preds, target).item(), 4)
+        0.5
+    """
 
 
 class Wasserstein(_SoftMetric, score=SCORES["wasserstein"]):
-    """The mean earth mover's distance, for classes in the order of their scale."""
+    """The mean earth mover's distance, for classes in the order of their scale.
+
+    Args:
+        num_classes: The number of classes.
+        multilabel: Whether an item can have several classes. It makes no sense on a scale.
+
+    Returns:
+        A number of steps on the scale; lower is better.
+
+    Example:
+        >>> from torch import tensor
+        >>> preds, target = tensor([[0.5, 0.5, 0.0]]), tensor([[0.0, 0.0, 1.0]])
+        >>> round(hlv.metrics.Wasserstein(3)(preds, target).item(), 4)
+        1.5
+    """
+
+
+class RankedProbability(_SoftMetric, score=SCORES["ranked_probability"]):
+    """The ranked probability score, for classes in the order of their scale: a far miss costs more.
+
+    It is the squared gap between the two cumulative distributions, as a mean over the scale's steps.
+
+    Args:
+        num_classes: The number of classes.
+        multilabel: Whether an item can have several classes. It makes no sense on a scale.
+
+    Returns:
+        A number from 0 to 1; lower is better.
+
+    Example:
+        >>> from torch import tensor
+        >>> preds, target = tensor([[0.5, 0.5, 0.0]]), tensor([[0.0, 0.0, 1.0]])
+        >>> round(hlv.metrics.RankedProbability(3)(preds, target).item(), 4)
+        0.625
+    """
 
 
 class MicroF1(_SoftMetric, score=SCORES["micro_f1"]):
-    """Micro F1 of the hard labels."""
+    """Micro F1 of the likeliest classes. A call can take the hard labels as `hard_target`.
+
+    Args:
+        num_classes: The number of classes.
+        multilabel: Whether an item can have several classes.
+
+    Returns:
+        A number from 0 to 1; higher is better.
+
+    Example:
+        >>> from torch import tensor
+        >>> preds, target = tensor([[0.7, 0.3], [0.2, 0.8]]), tensor([[1.0, 0.0], [0.6, 0.4]])
+        >>> round(hlv.metrics.MicroF1(2)(preds, target).item(), 4)
+        0.5
+    """
 
 
 class MacroF1(_SoftMetric, score=SCORES["macro_f1"]):
-    """Macro F1 of the hard labels."""
+    """Macro F1 of the likeliest classes. A call can take the hard labels as `hard_target`.
+
+    Args:
+        num_classes: The number of classes.
+        multilabel: Whether an item can have several classes.
+
+    Returns:
+        A number from 0 to 1; higher is better.
+
+    Example:
+        >>> from torch import tensor
+        >>> preds, target = tensor([[0.7, 0.3], [0.2, 0.8]]), tensor([[1.0, 0.0], [0.6, 0.4]])
+        >>> round(hlv.metrics.MacroF1(2)(preds, target).item(), 4)
+        0.3333
+    """
 
 
 class Fairness(Metric):
-    """Kurniawan et al.'s score: 1 when every class's soft F1 is equal in and out of each group."""
+    """The fairness score of Kurniawan et al.: how alike soft F1 is inside and outside each group.
+
+    For a class and a group, it takes the smaller of the two soft F1 over the larger. Those ratios are
+    averaged over groups, and then over classes. A call takes `preds`, `target` and `groups`.
+
+    Args:
+        num_classes: The number of classes.
+        num_groups: The number of groups, which may overlap.
+        class_weights: A weight for each class. By default they are equal.
+        group_weights: A weight for each group. By default they are equal.
+        class_p: The exponent of the mean over classes. 1 is the plain mean; lower values follow the worst.
+        group_p: The same for the mean over groups.
+
+    Returns:
+        A number from 0 to 1, where 1 is parity.
+
+    Example:
+        >>> from torch import tensor
+        >>> preds, target = tensor([[0.5, 0.5], [0.8, 0.2]]), tensor([[0.5, 0.5], [0.2, 0.8]])
+        >>> round(hlv.metrics.Fairness(2, 1)(preds, target, groups=tensor([[1], [0]])).item(), 4)
+        0.4
+    """
 
     full_state_update = False
     is_differentiable = False

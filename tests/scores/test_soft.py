@@ -54,6 +54,8 @@ def test_scores_agree_with_scipy_and_scikit_learn(seed, multilabel):
             stats.wasserstein_distance(range(4), range(4), p, q) for p, q in zip(gold, pred, strict=True)
         ]
         expected["wasserstein"] = np.mean(moved)
+        at_most = [(gold[:, : k + 1].sum(axis=1) - pred[:, : k + 1].sum(axis=1)) ** 2 for k in range(3)]
+        expected["ranked_probability"] = np.mean(at_most)
     assert {name: SCORES[name](items) for name in expected} == pytest.approx(expected, abs=1e-6)
 
 

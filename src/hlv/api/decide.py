@@ -35,8 +35,7 @@ def decide(
         `hlv.predict` and `hlv.export` take it as `policy=`.
 
     Example:
-        >>> policy = hlv.decide(run, max_error=0.9, out="lenient.json")  # doctest: +ELLIPSIS
-        Where the model is at least ...
+        >>> policy = hlv.decide(run, max_error=0.9, out="lenient.json")
         >>> policy["promise"]
         {'kind': 'max_error', 'value': 0.9, 'confidence': 0.95}
     """
