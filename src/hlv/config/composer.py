@@ -103,8 +103,7 @@ class JobSettings:
     @property
     def config_dirs(self) -> tuple[Path, ...]:
         """The user's own folders of YAML files, which `--config-dir` names."""
-        places = (Path(place.removeprefix("file://")) for place in self.hydra.searchpath)
-        return tuple(place for place in places if place not in (ROOT, ROOT / "conf"))
+        return tuple(settings.config_dirs(self.hydra))
 
     def with_words(self, *words: str) -> JobSettings:
         return self.composer.job([*self.words, *words])

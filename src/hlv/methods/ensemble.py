@@ -19,6 +19,7 @@ from hlv.models.base import Saved
 from hlv.runs.folder import Run
 from hlv.runs.kinds import Kind
 from hlv.runs.places import find_runs
+from hlv.runs.versions import of_edited_methods
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,10 +47,7 @@ class Ensemble(Baseline):
         """By a name that stays the same if their folders move."""
         members: dict[str, Run] = {}
         for root, runs in self._found.items():
-            own = [run for run in runs if run.record["data_hash"] == corpus.hash]
-            is_one_run = [run.folder for run in own] == [Path(root).expanduser()]  # the user named it
-            if not is_one_run or self.of or own[0].kind.members:
-                own = [run for run in own if self.accepts(run.record["method"], run.kind)]
+            own = self._accepted([run for run in runs if run.record["data_hash"] == corpus.hash], root)
             if len(own) < (2 if len(self._found) == 1 else 1):
                 raise InputError(
                     f"method={self.name} averages two or more finished runs on this data, and {root} has "
@@ -57,6 +55,17 @@ class Ensemble(Baseline):
                 )
             members |= {run.name: run for run in own}
         return dict(sorted(members.items()))
+
+    def _accepted(self, runs: list[Run], root: str) -> list[Run]:
+        """Those of the runs at or below `root` that are members."""
+        single = [run for run in runs if not run.kind.members]
+        if self.of is None:
+            named_itself = [run.folder for run in single] == [Path(root).expanduser()]
+            # Format 1 holds ensembles with trivial members. Their command must still find them finished.
+            finished = [set(run.record["members"]) for run in runs if run.record["method"] == self.name]
+            if named_itself or {run.name for run in single} in finished:
+                return single
+        return [run for run in single if self.accepts(run.record["method"], run.kind)]
 
     def identify(self, config: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
         """Its members, wherever they are. It has one seed, as copies of it would hide the members' noise."""
@@ -100,4 +109,7 @@ def _with_models(root: str) -> list[Run]:
             runs.append(run)
         except InputError as error:
             warn(f"Not averaged: {error}")
-    return runs
+    superseded = of_edited_methods(runs)
+    for reason in dict.fromkeys(superseded.values()):
+        warn(f"Not averaged: {reason}")
+    return [run for run in runs if run not in superseded]
