@@ -1,6 +1,7 @@
 """An export beside `hlv predict`: seconds for one text and for many, each as a whole process.
 
 Usage: python benchmarks/exporting.py [TEXTS], with nothing else on the machine. It uses MD-Agreement.
+The int8 export prints its own size and loss.
 """
 
 import subprocess

@@ -44,15 +44,6 @@ class Needs:
             )
 
 
-def read_texts(
-    source: Path | pd.DataFrame,
-    text: Sequence[str] | None = None,
-    id: str | None = None,
-    paired: bool = False,
-) -> tuple[list[str], Texts]:
-    return read_items(source, Needs(2 if paired else 1), text, id)
-
-
 def read_items(
     source: Path | pd.DataFrame, needs: Needs, text: Sequence[str] | None = None, id: str | None = None
 ) -> tuple[list[str], Texts]:

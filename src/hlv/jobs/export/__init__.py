@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hlv.analysis.policies.stored import Policy
-from hlv.core.console import note, results, warn
+from hlv.core.console import note, quietly, results, warn
 from hlv.core.errors import InputError
 from hlv.core.files import check_unused, new_folder, write_text
 from hlv.jobs.export import checking
@@ -52,7 +52,8 @@ def export(
             raise InputError("--int8 shrinks an encoder's ONNX file, and this model has none. Leave it out.")
         texts = checking.probes(settings, draft)
         note("Checking the export against the run, on synthetic texts.")
-        expected, _ = predictor.predict(texts)
+        with quietly():  # some of them are too long on purpose
+            expected, _ = predictor.predict(texts)
         del predictor  # a decoder may not fit in memory twice
         output = checking.run_export(draft, settings, texts)
         checks = [prose.checked(checking.difference(output, expected, chosen), len(texts), int8)]

@@ -83,7 +83,8 @@ def label_with(
     if is_new_person:
         from hlv.jobs.predict.newcomer import newcomer, view_of
 
-        probabilities = view_of(newcomer(predictor, votes, traits, columns), predictor, items)
+        person = newcomer(predictor, votes, traits, columns or needs.text_columns)
+        probabilities = view_of(person, predictor, items)
     elif annotator is not None:
         probabilities = _annotators_view(run, predictor, items, annotator)
     elif jury is not None:
