@@ -14,6 +14,8 @@ from hlv.core.votes import Texts, Votes
 from hlv.models.base import Model, Saved
 from hlv.models.predictor import Predictor
 
+_HEADS_FOR_NEW_PEOPLE = ("annotator_offsets", "annotator_history")  # as `model.json` names them
+
 
 @dataclass(frozen=True, eq=False)
 class Average(Model):
@@ -41,7 +43,7 @@ class Average(Model):
     @property
     def takes_people(self) -> bool:
         heads = [member.description.get("head", {}) for member in self.members]
-        return all(head.get("kind") == "annotator_history" for head in heads)
+        return all(head.get("kind") in _HEADS_FOR_NEW_PEOPLE for head in heads)
 
     def predict(self, texts: Texts) -> np.ndarray:
         return self.predict_votes(texts, None)[0]
