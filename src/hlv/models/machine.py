@@ -46,7 +46,7 @@ class MachineModel(Model):
         """`shares`, [N, K], are each item's votes."""
         answers = _answers(texts, machines)
         powers = (1.0,) if np.isin(answers, (0, 1)).all() else _SOFTENING
-        basis = np.eye(len(labels.classes) + 1)
+        basis: np.ndarray = np.eye(len(labels.classes) + 1)
         if (
             labels.ordered
         ):  # with "at least this rating" as features, a rare rating borrows from its neighbours

@@ -7,7 +7,7 @@ import numpy as np
 
 from hlv.core.console import note
 from hlv.core.errors import InputError, listing
-from hlv.core.votes import Corpus
+from hlv.core.votes import Corpus, Items, Split
 from hlv.reading.cells import identifier, key, quoted, tidy
 from hlv.reading.columns import ID, TEXT, find_texts, usual
 from hlv.reading.output import unescape
@@ -29,7 +29,9 @@ class _AllItems:
 
     @classmethod
     def of(cls, corpus: Corpus) -> "_AllItems":
-        parts = {**corpus.splits, **({"unvoted": corpus.unvoted} if corpus.unvoted else {})}
+        parts: dict[str, Split | Items] = dict(corpus.splits)
+        if corpus.unvoted:
+            parts["unvoted"] = corpus.unvoted
         return cls(
             np.repeat(list(parts), [len(items.ids) for items in parts.values()]),
             [id_ for items in parts.values() for id_ in items.ids],

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hlv.core.files import replacing
 from hlv.core.predictions import group_columns
-from hlv.core.votes import UNKNOWN, Corpus
+from hlv.core.votes import UNKNOWN, Corpus, Items, Split
 from hlv.runs.folder import Run, reading
 
 _FILE = "predictions/machine.parquet"
@@ -32,7 +32,9 @@ class MachineAnswers:
 
 
 def write_answers(folder: Path, corpus: Corpus, machine: str) -> None:
-    parts = {**corpus.splits, **({"unvoted": corpus.unvoted} if corpus.unvoted else {})}
+    parts: dict[str, Split | Items] = dict(corpus.splits)
+    if corpus.unvoted:
+        parts["unvoted"] = corpus.unvoted
     frames, first_code = [], 0
     for name, items in parts.items():
         answers = items.texts.machines[machine]

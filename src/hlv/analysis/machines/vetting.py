@@ -97,7 +97,7 @@ def vet_study(result: Results, asked: VetSettings) -> Vetting | None:
         result,
         machines,
         [machine for machine in machines if machine.row in choice.tied],
-        largest and difference(result, largest, choice.best),
+        difference(result, largest, choice.best) if largest else None,
         imbalance,
         counter,
         widest_class,
