@@ -7,10 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from hlv.core.assemble import VoteTable
+from hlv.core.console import quietly
 from hlv.core.errors import InputError
 from hlv.reading.joining import join_tables
 from hlv.reading.nested import children
-from hlv.reading.options import TableOptions, as_list
+from hlv.reading.options import TableOptions, as_list, setting
 from hlv.reading.remarks import collecting, note, say
 from hlv.reading.sources import join_items, read_source
 from hlv.reading.tables import CellTable
@@ -25,7 +26,7 @@ def read_batches(paths: Sequence[Path], options: TableOptions, seed: int = 0) ->
     """What `data.path=[FIRST,SECOND]` reads. A setting that names columns is for the files that have them."""
     if not paths:
         raise InputError("data.path is an empty list. Name a file of votes.")
-    lacking = [lacked_columns(path, options) for path in paths]
+    lacking = [lacked_columns(header_of(path, options), options) for path in paths]
     nowhere = set.intersection(*map(set, lacking))  # which the reader will refuse, naming the nearest column
     tables: list[VoteTable] = []
     for path, lacked in zip(paths, lacking, strict=True):
@@ -37,33 +38,36 @@ def read_batches(paths: Sequence[Path], options: TableOptions, seed: int = 0) ->
     return join_tables(tables, [str(path) for path in paths])
 
 
-def lacked_columns(source: Path | pd.DataFrame, options: TableOptions) -> list[str]:
-    """The settings that name a column which this table does not have."""
-    named = {name: getattr(options, name) for name in _OF_COLUMNS if as_list(getattr(options, name))}
-    if not names_columns(options.groups):
-        named.pop("groups", None)
-    if options.annotator_file:
-        named.pop("annotator_groups", None)
-    if not named:
-        return []
-    with collecting():  # the reading proper will say the same
+def header_of(source: Path | pd.DataFrame, options: TableOptions) -> CellTable:
+    """The columns that a setting could name, with no rows."""
+    with collecting(), quietly():  # the reading proper will say the same
         table, _ = recognise(read_source(source, options)[0], options)
-        table = join_items(table, replace(options, id=options.id if _has(table, options.id) else None))
-    return [name for name, columns in named.items() if not _has(table, columns)]
+        table = join_items(table, replace(options, id=options.id if has_columns(table, options.id) else None))
+    return table.holding(pd.DataFrame(columns=table.columns))
+
+
+def lacked_columns(header: CellTable, options: TableOptions) -> list[str]:
+    """The settings that name a column which this table does not have."""
+    named = list(_OF_COLUMNS)
+    if not names_columns(options.groups):
+        named.remove("groups")
+    if options.annotator_file:
+        named.remove("annotator_groups")
+    return [name for name in named if not has_columns(header, getattr(options, name))]
 
 
 def without(options: TableOptions, names: Sequence[str], source: str) -> TableOptions:
     """With these settings left to be detected, and with those that make no sense without them."""
     if names:
-        told = ", ".join(f"data.{name} ({', '.join(as_list(getattr(options, name)))})" for name in names)
-        note(f"{source} lacks the columns of {told}, so its own are looked for.")
+        told = " ".join(setting(name, getattr(options, name)) for name in names)
+        note(f"{source} lacks a column of {told}, so what it has in their place is detected.")
     dependent = {"label": ["layout", "total"], "groups": ["group_share"], "split": ["dev_share"]}
     dropped = {*names, *(other for name in names for other in dependent.get(name, []))}
     kept = (field.name for field in fields(TableOptions) if field.name not in dropped)
     return TableOptions(**{name: getattr(options, name) for name in kept})
 
 
-def _has(table: CellTable, columns: str | list[str] | None) -> bool:
+def has_columns(table: CellTable, columns: str | list[str] | None) -> bool:
     try:
         table.select([name for name in as_list(columns) if not children(table, name)], "")
     except InputError:

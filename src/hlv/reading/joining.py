@@ -12,7 +12,10 @@ from hlv.core.errors import InputError, listing
 from hlv.core.labels import LabelSpace
 from hlv.core.votes import field_columns
 from hlv.reading.cells import STRINGS, key
+from hlv.reading.output import unescape
 from hlv.reading.remarks import note
+
+_TOO_MANY_FOR_CHANCE = 30  # votes that all agree with earlier ones
 
 
 def join_tables(tables: Sequence[VoteTable], names: Sequence[str]) -> VoteTable:
@@ -53,11 +56,9 @@ def _joined(old: VoteTable, new: VoteTable, name: str) -> VoteTable:
     labels = _all_classes(old.labels, new.labels, name)
     items, position = _all_items(old, new, name)
     old, new = _in_classes(old, labels), _in_classes(new, labels)
-    annotators = [
-        pd.Series(None, range(len(own.item)), STRINGS) if own.annotator is None else own.annotator
-        for own in (old, new)
-    ]
-    is_anonymous = old.annotator is None and new.annotator is None
+    cast = [_votes_of(old, np.arange(len(old.items))), _votes_of(new, position)]
+    kept = np.concatenate([~_restated(*cast, name), np.ones(len(new.item), bool)])
+    votes = pd.concat(cast, ignore_index=True)[kept]
     traits = [own.traits for own in (old, new) if own.traits is not None]
 
     machines, blanks = {}, {}
@@ -74,9 +75,9 @@ def _joined(old: VoteTable, new: VoteTable, name: str) -> VoteTable:
     return replace(
         old,
         items=items,
-        item=np.concatenate([old.item, position[new.item]]),
-        choice=np.concatenate([old.choice, new.choice]),
-        annotator=None if is_anonymous else pd.concat(annotators, ignore_index=True),
+        item=votes["item"].to_numpy(),
+        choice=np.concatenate([old.choice, new.choice])[kept],
+        annotator=votes["annotator"] if votes["annotator"].notna().any() else None,
         traits=traits[0].combine_first(traits[-1]) if traits else None,
         dropped=Counter(old.dropped) + Counter(new.dropped),
         group_rule=old.group_rule or new.group_rule,
@@ -84,6 +85,31 @@ def _joined(old: VoteTable, new: VoteTable, name: str) -> VoteTable:
         blanks=blanks,
         doubts=(*old.doubts, *new.doubts),
     )
+
+
+def _votes_of(table: VoteTable, position: np.ndarray) -> pd.DataFrame:
+    """A row for each vote. `position` is that of each of the table's items among all."""
+    votes = pd.DataFrame(table.choice).add_prefix("choice_").assign(item=position[table.item])
+    who = [None] * len(votes) if table.annotator is None else table.annotator.array
+    return votes.assign(annotator=pd.array(who, STRINGS))
+
+
+def _restated(old: pd.DataFrame, new: pd.DataFrame, name: str) -> np.ndarray:
+    """Which of the old votes the new table states again, as a file does that has grown since.
+
+    A named vote is known again by its annotator. Anonymous votes count as stated again only if, on the items
+    that both tables vote on, the new one holds every one of them.
+    """
+    later = new[new["annotator"].isna()].drop(columns="annotator")
+    shared = (old["annotator"].isna() & old["item"].isin(later["item"])).to_numpy()
+    before = old[shared].drop(columns="annotator").value_counts()
+    if (
+        shared.sum() < _TOO_MANY_FOR_CHANCE
+        or (later.value_counts().reindex(before.index, fill_value=0) < before).any()
+    ):
+        return np.zeros(len(old), bool)
+    note(f"{name} repeats {shared.sum():,} earlier votes that have no annotator. Each counts once.")
+    return shared
 
 
 def _all_classes(old: LabelSpace, new: LabelSpace, name: str) -> LabelSpace:
@@ -119,9 +145,10 @@ def _all_items(old: VoteTable, new: VoteTable, name: str) -> tuple[pd.DataFrame,
     """The items of both, and the position among them of each of the new table's."""
     earlier, later = (_without_published_gold(own.items) for own in (old, new))
     fields = text_fields(old)
-    position = _first_match(earlier, later, ["id", *fields])
+    old_keys, new_keys = (own[["id", *fields]].apply(_unescaped) for own in (earlier, later))
+    position = _first_match(old_keys, new_keys, ["id", *fields])
     has_text = (later[fields] != "").any(axis=1).to_numpy()
-    position = np.where((position < 0) & has_text, _first_match(earlier, later, fields), position)
+    position = np.where((position < 0) & has_text, _first_match(old_keys, new_keys, fields), position)
     is_new = position < 0
     position[is_new] = len(earlier) + np.arange(is_new.sum())
 
@@ -141,6 +168,12 @@ def _all_items(old: VoteTable, new: VoteTable, name: str) -> tuple[pd.DataFrame,
     if "split" in items:  # a test split stays as it was, so that scores remain comparable
         items["split"] = items["split"].fillna("train")
     return items, position
+
+
+def _unescaped(cells: pd.Series) -> pd.Series:
+    """In the tables that hlv writes for people to label, an apostrophe guards what looks like a formula."""
+    guarded = cells.str.startswith("'")
+    return cells.mask(guarded, cells[guarded].map(unescape)) if guarded.any() else cells
 
 
 def _without_published_gold(items: pd.DataFrame) -> pd.DataFrame:

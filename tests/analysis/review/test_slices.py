@@ -54,9 +54,9 @@ def test_a_word_and_a_topic_are_each_found_once(candidates, labels):
 
 def test_a_perfect_model_seldom_has_a_slice_even_where_people_disagree_most(candidates):
     rng = np.random.default_rng(2)
-    trials = [voted(rng, votes=2, contested=np.r_[LANDLORD, TOPIC]) for _ in range(40)]
+    trials = [voted(rng, votes=2, contested=np.r_[LANDLORD, TOPIC]) for _ in range(25)]
     assert all(errors.distance[LANDLORD].mean() > 1.2 * errors.distance.mean() for errors in trials)
-    assert sum(bool(find_slices(errors, candidates)) for errors in trials) <= 4
+    assert sum(bool(find_slices(errors, candidates)) for errors in trials) <= 2
 
 
 def test_one_bad_cluster_is_one_piece_of_evidence(candidates):

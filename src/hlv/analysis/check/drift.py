@@ -73,7 +73,7 @@ def text_drift(old: Sequence[Sequence[str]], new: Sequence[Sequence[str]]) -> Dr
     if not len(words.names):
         return None
     drift = _told_apart(words.tf_idf(), is_new, of_texts=True)
-    before, now = (words.present[np.flatnonzero(side)].mean(axis=0) for side in (~is_new, is_new))
+    before, now = (words.present.T @ side / side.sum() for side in (~is_new, is_new))
 
     def typical(side: np.ndarray) -> list[WordChange]:
         chosen = words.typical_of(side, _WORDS_NAMED, significant=True)

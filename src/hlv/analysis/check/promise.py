@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hlv.analysis.policies.rates import Rate
+from hlv.analysis.policies.rules import DEFER, FLAG, Promise
 from hlv.analysis.policies.stored import Policy
 from hlv.analysis.policies.thresholds import Evidence
 from hlv.analysis.significance import ALPHA, UNDECIDED
@@ -22,6 +23,15 @@ class Kept:
     mistakes: Rate  # the rate that the promise bounds
     ends: tuple[float, float]  # its interval, which in a group allows for the number of groups
     verdict: str
+
+    def as_promised(self, promise: Promise) -> tuple[float, float, float]:
+        """The error, or else the precision or recall, with the ends of its interval."""
+        low, high = self.ends
+        return (
+            (self.mistakes.share, low, high)
+            if promise.defers
+            else (1 - self.mistakes.share, 1 - high, 1 - low)
+        )
 
 
 @dataclass(frozen=True)
@@ -49,6 +59,14 @@ def check_promise(policy: Policy, new: Predictions, reported: Predictions) -> Pr
     groups = {name: kept(rate, len(judged)) for name, rate in judged.items()}
     worst_first = dict(sorted(groups.items(), key=lambda group: -group[1].ends[0]))
     return PromiseCheck(kept(evidence.mistakes(policy.threshold), 1), worst_first, allowance)
+
+
+def decision_shares(policy: Policy, before: np.ndarray, now: np.ndarray) -> dict[str, tuple[float, float]]:
+    """The share of items that the policy flags, or defers, by each of two sets of predictions, [N, K]."""
+    reached = [float((policy.rule.scores(pred) >= policy.threshold).mean()) for pred in (before, now)]
+    if policy.rule.promise.defers:
+        return {DEFER: (1 - reached[0], 1 - reached[1])}
+    return {FLAG: (reached[0], reached[1])}
 
 
 def _noise_of_fewer_votes(policy: Policy, new: Predictions, reported: Predictions) -> float:

@@ -44,6 +44,7 @@ class Quality:
     brier_prior: float
     judge: str
     against_prior: TTest  # of the model's judging score minus the prior's
+    beats_new_shares: bool  # whether it beats giving every item the classes' shares among the new votes
     decline: Decline
     against_annotator: AgainstAnnotator
 
@@ -61,6 +62,7 @@ def measure_quality(new: Predictions, reported: Predictions, prior: Sequence[flo
         brier_prior=float(SCORES["brier"](by_prior)),
         judge=judge,
         against_prior=paired_test(new, by_prior),
+        beats_new_shares=beats_a_constant(new),
         decline=_decline(new, reported, prior),
         against_annotator=against_annotator(new, new.labels.harden(new.pred), prior),
     )
@@ -70,6 +72,12 @@ def paired_test(first: Predictions, second: Predictions) -> TTest:
     """The judging score of one set of predictions minus that of another, on the same items."""
     score = SCORES[default_judge(first.labels)]
     return two_way_mean(first, score.terms(first)[:, 0, 0] - score.terms(second)[:, 0, 0])
+
+
+def beats_a_constant(items: Predictions) -> bool:
+    """Whether the predictions are shown to say more than the classes' shares among these very items."""
+    test = paired_test(items, _guessing(items, items.gold.mean(axis=0)))
+    return test.significant and test.difference < 0
 
 
 def _guessing(items: Predictions, prior: Sequence[float]) -> Predictions:

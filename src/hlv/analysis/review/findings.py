@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hlv.analysis.fairness.gaps import Gap, Terms, measure_gaps
-from hlv.analysis.fairness.questions import ERROR, FALSE_FLAGS, MISTAKES, questions
+from hlv.analysis.fairness.gaps import Gap, measure_gaps
+from hlv.analysis.fairness.questions import ERROR, FALSE_FLAGS, MISTAKES, Question, questions
+from hlv.analysis.fairness.terms import Terms
 from hlv.analysis.review.errors import ItemErrors
 from hlv.core.predictions import Predictions
 from hlv.scores.decisions import flag_probability
 
 
-def gaps_of(items: Predictions, flag: Sequence[int] | None) -> list[Gap]:
-    """Every gap that can be tested, gravest first. `flag` holds the classes of the user's decision."""
-    gaps = measure_gaps(Terms([items]), questions(items, flag))
-    return sorted(gaps.values(), key=lambda gap: gap.gravity, reverse=True)
+def gaps_of(items: Predictions, flag: Sequence[int] | None) -> dict[Question, Gap]:
+    """Every gap that can be tested. `flag` holds the classes of the user's decision."""
+    return measure_gaps(Terms([items]), questions(items, flag))
 
 
 def items_behind(gap: Gap, items: Predictions) -> np.ndarray:

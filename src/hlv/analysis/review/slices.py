@@ -118,7 +118,8 @@ class _Search:
         chance_maxima = self._chance_maxima()
 
         def p_values(scores: np.ndarray) -> np.ndarray:
-            return (1 + _DEALS - np.searchsorted(chance_maxima, scores)) / (1 + _DEALS)
+            """Doubled, as a report's two-sided tests are."""
+            return 2 * (1 + _DEALS - np.searchsorted(chance_maxima, scores)) / (1 + _DEALS)
 
         scores = self._observed()
         significant = np.flatnonzero(p_values(scores) < ALPHA)

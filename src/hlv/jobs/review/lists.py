@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from hlv.analysis.fairness.gaps import findings_among
 from hlv.analysis.fairness.questions import ERROR
 from hlv.analysis.review.findings import gaps_of, items_behind
 from hlv.analysis.review.lists import MISLEADING, Review
@@ -22,9 +23,10 @@ from hlv.jobs.review.label_studio import write_project
 from hlv.jobs.review.slices import encoder_for, search
 from hlv.reading.frames import as_dataframe
 from hlv.reading.output import write_table
-from hlv.report.prose import failures, findings
+from hlv.report.prose import failures
 from hlv.report.prose import review as prose
 from hlv.report.prose.failures import Finding
+from hlv.report.prose.gap import distinct, sentence
 from hlv.report.render.terminal import say
 from hlv.runs.folder import Run
 from hlv.runs.one_run import open_run
@@ -80,8 +82,8 @@ def review(
         write_project(draft, tables["next"], corpus.labels)
     headline, *first = failures.first_screen(tables["slices"], covered.errors, corpus.has_texts, encoder)
     say(headline, "bold")
-    for sentence in [*first, *(f"- {finding.sentence}" for finding in about_groups[:3])]:
-        say(sentence, indent=2)
+    for line in first:
+        say(line, indent=2)
     return tables
 
 
@@ -95,9 +97,9 @@ def _about_groups(
         return [], np.zeros(0, np.int64)
     test_ids = corpus.splits["test"].ids
     row = pd.Index(test_ids).get_indexer(items.ids) + len(covered) - len(test_ids)  # test comes after dev
-    gaps = findings.distinct([gap for gap in gaps_of(items, flagged) if gap.test.significant], items)
+    gaps = distinct(findings_among(gaps_of(items, flagged)), items)
     listed = [
-        Finding(findings.sentence(gap, items), gap.question.kind, gap.question.group, row[behind])
+        Finding(sentence(gap, items), gap.question.kind, gap.question.group, row[behind])
         for gap in gaps
         if len(behind := items_behind(gap, items))
     ]

@@ -10,6 +10,7 @@ from hlv.core.errors import InputError
 from hlv.jobs.review.gathering import OutOfSample, out_of_sample
 from hlv.models.hub import is_downloaded
 from hlv.models.presets import frozen_spec
+from hlv.reading.sets.download import only_local
 from hlv.runs.folder import Run
 
 _USUAL_ENCODER = "minilm"
@@ -43,14 +44,14 @@ def encoder_for(run: Run, items: int) -> str | None:
 
 
 def count_slices(run: Run) -> int | None:
-    """How many slices a search without an encoder finds, which takes no torch. It prints nothing.
+    """How many slices a search without an encoder finds. It prints and downloads nothing.
 
     None where no search is possible: the data is gone or has no texts, or too few items have two votes.
     """
     if sum(run.record["items"].get(split, 0) for split in ("dev", "test")) < FEWEST_ITEMS:
         return None
     try:
-        with quietly():
+        with quietly(), only_local():
             corpus = read_again(run).corpus
             covered = out_of_sample(run, corpus)
     except InputError:

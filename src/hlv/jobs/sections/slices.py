@@ -1,6 +1,5 @@
 """On how many slices of the texts does the model fail? Only their number is reported, and no word of them."""
 
-import shlex
 from collections.abc import Sequence
 
 from hlv.analysis.choice import choose
@@ -17,14 +16,12 @@ def sections(found: Sequence[Results]) -> list[Section]:
         run = next(tested.run for tested in choice.best.variant.runs if tested.run.folder == choice.folder)
         slices = None if run.kind.trivial else count_slices(run)
         counts.append({"study": result.study.name, "method": choice.best.label, "slices": slices})
-        if slices is None:
-            continue
-        command = f"`hlv review {shlex.quote(str(run.folder))}`"
-        if slices:
-            outcome = f"{count(slices, 'slice')} on which it is further from the crowd. {command} shows where"
-        else:
-            outcome = f"no slice on which it is further from the crowd. {command} lists its errors"
-        sentences[result.study.name] = (
-            f"A search of the texts' words finds {outcome}, and also searches an encoder's topics."
-        )
+        if slices is not None:
+            sentences[result.study.name] = _sentence(slices)
     return [Section("slices", counts, "Slices", first_screen=sentences)]
+
+
+def _sentence(slices: int) -> str:
+    how_many = count(slices, "slice") if slices else "no slice"
+    found = f"A search of the texts' words finds {how_many} on which it is further from the crowd"
+    return f"{found}; `hlv review` shows where." if slices else f"{found}."

@@ -1,0 +1,134 @@
+"""From a run and new texts, of which none, some or all have votes, to a verdict and a page."""
+
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hlv.analysis.check.outcome import Checked, CheckSettings, SampleToLabel
+from hlv.analysis.machines.buying import items_for_margin
+from hlv.analysis.policies.stored import Policy
+from hlv.config import settings
+from hlv.config.grid import key_of
+from hlv.config.run_data import RunSettings, read_again, stored_settings
+from hlv.core.console import quietly, results, warn
+from hlv.core.errors import HlvError, InputError
+from hlv.core.files import replacing_files, write_json
+from hlv.jobs.check import retraining
+from hlv.jobs.check.files import PAGE, VERDICT, check_destination, keep_table, write_sample
+from hlv.jobs.check.measuring import measure_with_votes, measure_without_votes
+from hlv.jobs.check.new_items import NewItems, plain_texts, predict_items
+from hlv.jobs.check.reading import read_new_items
+from hlv.jobs.predict.items import needs_of
+from hlv.models.base import Saved
+from hlv.models.predictor import Predictor
+from hlv.reading.sets.base import DataSet
+from hlv.report.check.document import document
+from hlv.report.check.page import show, write_page
+from hlv.runs.folder import Run
+from hlv.runs.one_run import open_run
+from hlv.scores.decisions import flagged_classes
+
+_NO_FILE = re.compile("(?!)")
+
+
+def check(
+    folder: Path | str,
+    sources: Sequence[Any],
+    words: Sequence[str] = (),
+    *,
+    policy: Path | str | Mapping[str, Any] | None = None,
+    votes: pd.DataFrame | None = None,
+    out: Path | str = "check",
+) -> dict[str, Any]:
+    """Print the verdict, write it and its page into `out`, and return what `check.json` holds.
+
+    `sources` are the new texts' files or DataFrames. `votes` stands in for the file of the run's own data.
+    """
+    run, out = open_run(folder), Path(out).expanduser()
+    check_destination(out)
+    asked, chosen, about_new = _settings(run, words)
+    checked_policy = None if policy is None else Policy.read(policy, run)
+    flagged = None if chosen.flag is None else flagged_classes(run.labels, chosen.flag)
+    predictor = Predictor.load(replace(Saved.of(run), resident=True))
+    table = read_new_items(sources, needs_of(run, predictor), chosen.data, about_new)
+    old = _old_data(run, chosen, votes)
+    old_texts = old.corpus.train.texts.rows() if old and old.corpus.has_texts else []
+    new = predict_items(table, predictor, set(plain_texts(old_texts)))
+    del predictor  # retraining needs its memory
+
+    found = Checked(run, asked, new.counts, has_old_data=old is not None, policy=checked_policy)
+    if new.counts.new:
+        measure_without_votes(found, new, old_texts)
+    if new.counts.voted:
+        measure_with_votes(found, new, flagged)
+        _try_retraining(found, old, new, out, [word for word in words if word.startswith("--config-dir=")])
+    if found.shares is None and new.counts.voted < new.counts.new:
+        # Votes that are too few, or no random sample, would spoil the new ones.
+        files = [str(one) for one in sources if isinstance(one, Path | str) and not new.counts.voted]
+        options = ["--policy", str(policy)] if isinstance(policy, Path | str) else []
+        file, items = write_sample(new, items_for_margin(asked.margin), out)
+        again = ["hlv", "check", str(run.folder), *files, str(file), *words, *options, "--out", str(out)]
+        found.sample = SampleToLabel(file, items, items_for_margin(asked.margin), shlex.join(again))
+
+    content = document(found)
+    try:
+        show(found)
+    finally:  # a pipe that closes early must not cost the files
+        with replacing_files(out, _NO_FILE) as draft:
+            write_json(draft / VERDICT, content)
+            write_page(found, draft / PAGE)
+    results.print(f"Page: {out / PAGE}", soft_wrap=True)
+    return content
+
+
+def _settings(run: Run, words: Sequence[str]) -> tuple[CheckSettings, RunSettings, dict[str, Any]]:
+    """The `check.*` settings, the run's own, and the `data.*` settings that describe the new texts."""
+    if not all(isinstance(word, str) and "=" in word for word in words):
+        raise InputError(
+            "After the new texts, each setting is a KEY=VALUE string. Several files go in a list."
+        )
+    own = [word for word in words if key_of(word).partition(".")[0] == "check"]
+    about_new = [word for word in words if key_of(word).startswith("data.") and key_of(word) != "data.path"]
+    given = settings.as_mapping([*own, *about_new])
+    if not isinstance(given.get("check", {}), dict):
+        raise InputError("The settings of `hlv check` are check.margin and check.retrain.")
+    asked = settings.check(CheckSettings, given.get("check", {}), "check")
+    chosen = stored_settings(run, [word for word in words if word not in [*own, *about_new]])
+    return asked, chosen, given.get("data", {})
+
+
+def _old_data(run: Run, chosen: RunSettings, votes: pd.DataFrame | None) -> DataSet | None:
+    try:
+        with quietly():
+            return read_again(run, chosen, votes)
+    except InputError as error:
+        if chosen.changed or votes is not None:  # the user has just said where it is
+            raise
+        warn(f"{error}\nThe check goes on without it.")
+        return None
+
+
+def _try_retraining(
+    found: Checked, old: DataSet | None, new: NewItems, out: Path, config_dirs: Sequence[str]
+) -> None:
+    """Whatever stops it becomes a sentence, as the rest of the check stands without it."""
+    if old is None:
+        found.no_retraining = "It needs the run's own votes. data.path=FILE says where they are."
+        return
+    try:
+        lines = retraining.commands(found.run, config_dirs)
+        file = keep_table(out, "all_votes.parquet", retraining.all_votes(old, new.table).to_parquet)
+        found.retraining_commands = [shlex.join([*line, f"data.path={file}"]) for line in lines]
+        if not found.settings.retrain:
+            found.no_retraining = "check.retrain=false skipped it."
+        elif new.counts.voted < retraining.FEWEST_ITEMS:
+            found.no_retraining = f"It takes {retraining.FEWEST_ITEMS} new items with votes."
+        else:
+            found.retraining = retraining.try_retraining(found.run, old, new, config_dirs)
+    except HlvError as error:
+        found.no_retraining = str(error)

@@ -1,0 +1,1 @@
+"""What a check says: its sentences, its page and `check.json`."""
