@@ -7,6 +7,7 @@ from importlib import import_module
 from types import ModuleType
 
 import hlv.runs  # noqa: F401  # first, so that the function of that name takes the subpackage's place
+from hlv.api.check import check
 from hlv.api.compare import compare
 from hlv.api.data import audit, load_votes
 from hlv.api.decide import decide
@@ -24,6 +25,7 @@ __all__ = [
     "InputError",
     "audit",
     "auto",
+    "check",
     "compare",
     "decide",
     "export",
