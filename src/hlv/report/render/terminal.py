@@ -47,7 +47,10 @@ def show(result: Results, summary: Summary) -> None:
     results.print()
     say(f"{data_name(result)}: {runs}, {count(len(result.study.items.ids), 'test item')}", "dim")
     for warning in summary.warnings:
-        say(f"Warning: {warning}", "yellow")
+        first, *remedies = warning.split("\n")
+        say(f"Warning: {first}", "yellow")
+        for remedy in remedies:
+            show_command(remedy.strip())
     say(summary.headline, "bold")
     results.print()
     results.print(ranking(result, summary.choice, details=False).terminal())
