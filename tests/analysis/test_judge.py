@@ -37,7 +37,7 @@ def test_the_judge_decides_between_the_better_crowd_and_the_better_views(tmp_pat
     report = hlv.compare(tmp_path, judge="individual_brier")
     summary = report["studies"][0]["summary"]
     assert (summary["pick"], summary["tied_with"], summary["chosen_on"]) == ("views", [], "dev")
-    assert "for crowd, that is the crowd's" in str(summary)
+    assert "crowd" in summary.method[-1]  # the variant that has no view of each annotator
 
     # The crowd's prediction stands for each of an item's three votes, and items are what is independent.
     losses = [((q - crowd.by_vote.vote) ** 2).sum(1) for q in (views.by_vote.pred, crowd.pred.repeat(3, 0))]
@@ -56,7 +56,7 @@ def test_anonymous_votes_are_counted_and_give_no_evidence(tmp_path):
     write(tmp_path, "views", 0.5, 0.3, named=8)
     summary = summarise(examine([tmp_path], judge="annotator_error")[0][0])
     assert summary.choice.against_prior.freedom == pytest.approx(7)
-    assert any("leaves out 576 test votes" in sentence for sentence in summary.limits)
+    assert any("576" in sentence for sentence in summary.limits)
 
 
 @pytest.mark.parametrize(

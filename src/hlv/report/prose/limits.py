@@ -82,7 +82,7 @@ def _of_who_voted(result: Results) -> list[str]:
             f"The same {panel} annotators judged most items, so the crowd here is that fixed panel. The "
             "findings and the comparison with one annotator allow for that; the scores speak for it alone."
         ]
-    if voters.batches > 1:
+    if voters.batches > 1 and voters.weight.min() < 1:  # with one vote an item, nobody shares one
         return [
             f"The annotators worked in {voters.batches} batches that share no item. The findings and the "
             "comparison with one annotator allow for who voted; the scores speak for these people alone."

@@ -52,8 +52,8 @@ def _against_rivals(result: Results, choice: Choice) -> list[str]:
         sentences += _what_would_settle(result, choice.rivals[rival], rival.label)
     if choice.ahead_on_test:
         sentences.append(
-            f"{joined(row.label for row in choice.ahead_on_test)} scored better on the test items, but a "
-            "pick made on those would have flattered scores."
+            f"{joined(row.label for row in choice.ahead_on_test)} scored better on the test items. The pick "
+            "is still made on dev, since choosing on the test items would flatter its scores."
         )
     if ahead := [row.label for row in choice.rivals if choice.verdict(row) == BETTER]:
         sentences.append(f"For {joined(ahead)} that lead is significant, so dev and test disagree.")

@@ -59,7 +59,7 @@ def _against_annotator(result: Results, measured: Quality) -> list[str]:
         )
     else:
         outcome = {BETTER: "does better than", WORSE: "does worse than"}.get(
-            compared.verdict, "cannot be told from"
+            compared.verdict, "is not shown to differ from"
         )
         no_feat = compared.verdict == BETTER and compared.matches.constant > compared.matches.annotator
         sentences.append(
@@ -91,7 +91,7 @@ def _what_it_catches(result: Results, flagged: Flagged) -> str:
         f"({flagged.recall:.0%})"
     )
     if flagged.flags:
-        caught += f", and {flagged.precision:.0%} of its {math.ceil(flagged.flags):,} flags are right."
+        caught += f", and {flagged.precision:.0%} of its flags are right."
     else:
         caught += ": it flags nothing."
     if math.isnan(flagged.auc):
