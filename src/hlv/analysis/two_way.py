@@ -25,7 +25,7 @@ def units_of(items: Predictions) -> np.ndarray:
 
 def clustered_variance(shares: np.ndarray, cluster: np.ndarray) -> Variance:
     """The variance of an estimate whose shares are alike within a cluster. Both are [n]; codes start at 0."""
-    count = np.count_nonzero(np.bincount(cluster))
+    count = int(np.count_nonzero(np.bincount(cluster)))
     totals = np.bincount(cluster, shares)
     return float(totals @ totals) * count / max(count - 1, 1), max(count - 1, 1)
 

@@ -119,8 +119,7 @@ class _Rivals:
         own, unit = group.sides(rows)
         kind = MISSES if question.kind == FALSE_FLAGS else FALSE_FLAGS
         opposite = replace(question, kind=kind, rows=rows, inside=own, unit=unit)
-        both = (self.method, self.baseline)
-        if _rises(_paired(*(_mistakes(terms, decision) for terms in both), group.units)):
+        if _rises(_paired(_mistakes(self.method, decision), _mistakes(self.baseline, decision), group.units)):
             return True
         if not opposite.answerable:  # too few items to show that the opposite mistake stays as it is
             return not self._closer_to_votes(question, inside)

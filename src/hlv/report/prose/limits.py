@@ -1,5 +1,7 @@
 """What a study cannot tell, and what would make its verdict misleading."""
 
+import numpy as np
+
 from hlv.analysis.assumptions import fixed_panel, votes_follow_disagreement
 from hlv.analysis.fairness.groups import group_sizes
 from hlv.analysis.fairness.questions import ERROR, FEWEST, OF_PEOPLE
@@ -92,9 +94,7 @@ def _of_who_voted(result: Results) -> list[str]:
 
 def _of_the_classes(result: Results) -> list[str]:
     items = result.study.items
-    losers = [
-        name for name, wins in zip(items.labels.classes, items.hard.any(axis=0), strict=True) if not wins
-    ]
+    losers = [items.labels.classes[k] for k in np.flatnonzero(items.hard.sum(axis=0) == 0)]
     if not losers:
         return []
     return [f"No test item has a majority for {quoted(losers, 8, 'or')}, so misses of that cannot be judged."]
