@@ -21,7 +21,7 @@ from hlv.models.base import Saved
 from hlv.models.predictor import Predictor
 from hlv.runs.folder import Run
 
-SHOWN = (5, 20, 30, 50)
+SHOWN = (5, 20, 50)
 DRAWS = 5
 PENALTIES = (0.25, 0.5, 1, 2, 4, 8, 16)
 
@@ -46,6 +46,7 @@ def losses(*words):
     words = ("method=annotator_history", "model.freeze=true", "data.unseen_annotators=0.2", *words)
     words += ("objective=individual_cross_entropy", "logger=none")
     predictor = Predictor.load(Saved.of(Run.open(hlv.train(*words))))
+    predictor.model.encoder.viewer.caches = True  # these texts are public, and training has encoded them
     corpus = open_data(words, None)[1].corpus
     test, unseen = corpus.splits["test"], np.array(corpus.unseen)
     votes = test.votes.take(np.isin(test.votes.annotator, unseen))

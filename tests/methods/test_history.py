@@ -221,3 +221,13 @@ def test_folds_probe_every_vote_and_an_ensemble_takes_new_people(project):
     assert both.tolist() == pytest.approx(np.mean(each, axis=0).tolist())
     mean = np.mean([run.annotator_probes().frame["pred:blue"] for run in runs], axis=0)
     assert ensemble.annotator_probes().frame["pred:blue"].tolist() == pytest.approx(mean.tolist())
+
+
+def test_a_checkpoint_from_before_the_offsets_gets_them_fitted(project):
+    job = project.job(*HISTORY)
+    model = job.train(project.folder / "scratch", None)[0].model
+    state = {name: tensor.clone() for name, tensor in model.training_state().items()}
+    older = {name: state[name] for name in state if name not in ("head.covariance", "head.variances")}
+    model.restore(older | {"head.profiles": torch.zeros_like(state["head.profiles"])})
+    assert state["head.profiles"].any()
+    torch.testing.assert_close(model.head.eval().profiles, state["head.profiles"])

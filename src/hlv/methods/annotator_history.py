@@ -11,7 +11,7 @@ from hlv.core.people import traits_of
 from hlv.core.votes import ANONYMOUS, Corpus
 from hlv.data.batches import Batch
 from hlv.methods.base import Method, cross_entropy
-from hlv.models.annotators.history import HistoryHead
+from hlv.models.annotators.offset_head import OffsetHead
 from hlv.models.annotators.trait_prior import groups_among, trait_rows
 from hlv.models.annotators.vote_history import Memory
 from hlv.models.heads import Head
@@ -37,12 +37,12 @@ class AnnotatorHistory(Method):
         modelled = np.isin(np.arange(len(corpus.annotators)), corpus.train.votes.annotator)
         people = [traits_of(corpus, one) if self.traits else {} for one in np.flatnonzero(modelled).tolist()]
         groups = groups_among(people)
-        head = HistoryHead(width, corpus.labels, modelled.tolist(), self.size, groups)
+        head = OffsetHead(width, corpus.labels, modelled.tolist(), self.size, groups)
         head.memory = Memory(corpus.train, head.place, head.directions, trait_rows(groups, people))
         return head
 
     def loss(self, head: Head, features: Tensor, batch: Batch) -> Tensor:
-        assert isinstance(head, HistoryHead)
+        assert isinstance(head, OffsetHead)
         views = head.rehearse(features, batch.item, batch.vote_row, batch.vote_annotator)
         of_votes = batch.weight[batch.vote_row] * cross_entropy(batch.vote_target, views)
         return (super().loss(head, features, batch) + of_votes.mean()) / 2

@@ -1,6 +1,7 @@
 """From an item's vector to its label: for the crowd, and for each annotator."""
 
 import math
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import torch
@@ -47,6 +48,10 @@ class Head(nn.Module):
         """Begin near the classes' base rates, [V, C], which short runs would spend their steps on."""
         logits = prior.log()
         self.linear.bias.copy_(self.labels.by_class(logits - logits[..., :1]))
+
+    def completed(self, tensors: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
+        """The head's stored tensors, with any that an earlier release did not have."""
+        return tensors
 
     def forward(self, features: Tensor) -> Tensor:
         """The crowd's log-probabilities, [B, V, C]."""

@@ -15,6 +15,7 @@ from hlv.core.errors import InputError
 from hlv.core.files import replacing
 from hlv.core.people import People
 from hlv.core.votes import Texts, Votes
+from hlv.models.annotators import offset_head  # noqa: F401  # so that `head_named` knows it
 from hlv.models.annotators.history import HistoryHead
 from hlv.models.base import Model, Saved
 from hlv.models.encoder import Encoder
@@ -113,6 +114,8 @@ class NeuralModel(nn.Module, Model):
 
     def restore(self, tensors: Mapping[str, Tensor], skip: tuple[str, ...] = ()) -> None:
         """The reverse of either. A missing tensor is an error, or it would stay random."""
+        of_head = {name.removeprefix("head."): tensors[name] for name in tensors if name.startswith("head.")}
+        tensors = {**tensors, **{f"head.{name}": own for name, own in self.head.completed(of_head).items()}}
         wanted = {name: tensors[name] for name in self.training_state() if not name.startswith(skip)}
         for name, rows in self.narrowed().items():
             if name in wanted and wanted[name].shape != rows.weight.shape:

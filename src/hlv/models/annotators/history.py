@@ -1,21 +1,19 @@
 """A head that works out a person's view from their votes, and so can serve people whom it never met.
 
 Each person has a *profile*: a Bayesian linear regression of how their votes differ from the crowd's
-prediction, on a few *cues* of the text. It has a closed form, so training learns only what all people share:
-the crowd, and how far a few votes should be trusted.
+prediction, on a few *cues* of the text. It has a closed form, so no weight belongs to one person.
+Stored models of this kind predict with it. New ones are an `OffsetHead`, which uses it only in training.
 
 Below, K is the number of classes, F that of cues, and P that of people.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Self
 
 import torch
 from torch import Tensor, nn
 
 from hlv.core.labels import LabelSpace
-from hlv.models.annotators.trait_prior import Group, fit_traits, trait_rows
-from hlv.models.annotators.vote_history import Memory
+from hlv.models.annotators.trait_prior import Group, trait_rows
 from hlv.models.heads import AnnotatorHeads, Head
 
 _VOTES_AT_A_TIME = 4096
@@ -23,7 +21,6 @@ _VOTES_AT_A_TIME = 4096
 
 class HistoryHead(AnnotatorHeads):
     kind = "annotator_history"
-    unsaved = ("memory.",)
 
     centre: Tensor  # [H], the usual text
     directions: Tensor  # [H, size], in which texts differ most from it
@@ -46,8 +43,6 @@ class HistoryHead(AnnotatorHeads):
             ("by_traits", len(groups)),
         ):
             self.register_buffer(name, torch.zeros(rows, 1 + classes + size, classes))
-        self.memory: Memory | None = None  # in training only
-        self._settled = False
 
     def forward(self, features: Tensor) -> Tensor:
         return Head.forward(self, features)
@@ -58,28 +53,11 @@ class HistoryHead(AnnotatorHeads):
     def views_of(self, features: Tensor, rows: Tensor, profiles: Tensor, people: Tensor) -> Tensor:
         """Log-probabilities, [M, V, C], for each pair of a row of `features` and one of `profiles`."""
         crowd, cues, doubt = self._read(features)
-        pairs = zip(rows.split(_VOTES_AT_A_TIME), people.split(_VOTES_AT_A_TIME), strict=True)
-        leans = torch.cat([(cues[row, :, None] * profiles[person]).sum(1) for row, person in pairs])
-        return self._shifted(crowd[rows], doubt[rows] * leans)
+        return self._shifted(crowd[rows], doubt[rows] * leans_of(cues, rows, profiles, people))
 
     def _everyone(self, features: Tensor) -> Tensor:
         crowd, cues, doubt = self._read(features)
         return self._shifted(crowd[:, None], torch.einsum("bf,afk->bak", doubt * cues, self.profiles))
-
-    def rehearse(self, features: Tensor, items: Tensor, rows: Tensor, annotators: Tensor) -> Tensor:
-        """In training, `views` from each person's votes on items outside this batch."""
-        assert self.memory
-        self._settled = False
-        self.memory.keep(items, features.detach())
-        self.centre.lerp_(features.detach().mean(0), 0.1)
-        self.directions = self.memory.refined(self.directions, features.detach() - self.centre)
-        people, person = self.place[annotators].unique(return_inverse=True)
-        earlier, row, vote, real = self.memory.recall(people, without=items)  # each but the first [P, n, ...]
-        crowd, cues, doubt = self._read(earlier)
-        surprise = vote - self.labels.by_class(crowd.detach().exp())[row]
-        cues = cues[row] * real[..., None]
-        profiles = _posterior(cues.mT @ (doubt[row] * cues), cues.mT @ surprise)
-        return self.views_of(features, rows, profiles, person)
 
     def profiles_of(
         self,
@@ -91,48 +69,23 @@ class HistoryHead(AnnotatorHeads):
     ) -> Tensor:
         """[P, F, K] for people who were not in training, from their votes, [M, K], and each one's traits."""
         expected = torch.einsum("pg,gfk->pfk", trait_rows(self.options["groups"], traits), self.by_traits)
-        return _posterior(*self._evidence(features, rows, people, vote, len(traits)), expected)
-
-    def train(self, mode: bool = True) -> Self:
-        """Leaving training brings the stored profiles up to date."""
-        if not mode and self.memory and not self._settled:
-            self._settle(self.memory)
-        return super().train(mode)
-
-    @torch.no_grad()
-    def _settle(self, memory: Memory) -> None:
-        evidence = self._evidence(*memory.everything(), self.count)
-        self.by_votes[:-1] = _posterior(*evidence)
-        self.by_traits[:], expected = fit_traits(memory.traits, self.by_votes[:-1])
-        self.profiles[:-1] = _posterior(*evidence, expected)
-        self._settled = True
-
-    def _evidence(
-        self, features: Tensor, rows: Tensor, people: Tensor, vote: Tensor, count: int
-    ) -> tuple[Tensor, Tensor]:
-        """The two sums over each person's votes that their regression needs: [P, F, F] and [P, F, K]."""
         crowd, cues, doubt = self._read(features)
         surprise = vote - self.labels.by_class(crowd.exp())[rows]
-        each = people.argsort(stable=True).split(torch.bincount(people, minlength=count).tolist())
-        return (
-            torch.stack([cues[rows[own]].T @ (doubt[rows[own]] * cues[rows[own]]) for own in each]),
-            torch.stack([cues[rows[own]].T @ surprise[own] for own in each]),
-        )
+        return posterior(*regression_sums(cues[rows], doubt[rows], surprise, people, len(traits)), expected)
 
     def _read(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The crowd's log-probabilities; the cues, [B, F]; and the variance of a vote, [B, 1].
-
-        The cues are a constant, for a lean on every text; the crowd's prediction, for a person who is more
-        or less sure than others; and a direction, in which similar texts agree.
-        """
+        """The crowd's log-probabilities; the scaled cues, [B, F]; and the variance of a vote, [B, 1]."""
         crowd = self(features)
         shares = self.labels.by_class(crowd.detach().exp())
-        direction = nn.functional.normalize((features - self.centre) @ self.directions, dim=-1)
-        kinds = torch.ones_like(shares[:, :1]), shares - shares.mean(-1, keepdim=True), direction
-        cues = torch.cat(
-            [kind * spread for kind, spread in zip(kinds, self.log_spread.exp(), strict=True)], 1
-        )
+        kinds = zip(self._cues(features, shares), self.log_spread.exp(), strict=True)
+        cues = torch.cat([kind * spread for kind, spread in kinds], 1)
         return crowd, cues, (shares * (1 - shares)).mean(-1, keepdim=True)
+
+    def _cues(self, features: Tensor, shares: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """A constant, for a lean on every text; the crowd's `shares`, for a person who is more or less sure
+        than others; and a direction, in which similar texts agree."""
+        direction = nn.functional.normalize((features - self.centre) @ self.directions, dim=-1)
+        return torch.ones_like(shares[:, :1]), shares - shares.mean(-1, keepdim=True), direction
 
     def _shifted(self, crowd: Tensor, lean: Tensor) -> Tensor:
         """Add `lean`, [..., K], to the crowd's probabilities, bending short of 0. No lean gives the crowd."""
@@ -143,6 +96,26 @@ class HistoryHead(AnnotatorHeads):
         return (crowd + bent).log_softmax(-1)
 
 
-def _posterior(gram: Tensor, moments: Tensor, expected: Tensor | float = 0.0) -> Tensor:
+def leans_of(cues: Tensor, rows: Tensor, profiles: Tensor, people: Tensor) -> Tensor:
+    """[M, K], for each pair of a row of `cues` and one of `profiles`."""
+    pairs = zip(rows.split(_VOTES_AT_A_TIME), people.split(_VOTES_AT_A_TIME), strict=True)
+    return torch.cat([(cues[row, :, None] * profiles[person]).sum(1) for row, person in pairs])
+
+
+def regression_sums(
+    cues: Tensor, doubt: Tensor, surprise: Tensor, people: Tensor, count: int
+) -> tuple[Tensor, Tensor]:
+    """The two sums over each person's votes that their regression needs: [P, F, F] and [P, F, K].
+
+    Each argument but the last has a row for every vote.
+    """
+    each = people.argsort(stable=True).split(torch.bincount(people, minlength=count).tolist())
+    return (
+        torch.stack([cues[own].T @ (doubt[own] * cues[own]) for own in each]),
+        torch.stack([cues[own].T @ surprise[own] for own in each]),
+    )
+
+
+def posterior(gram: Tensor, moments: Tensor, expected: Tensor | float = 0.0) -> Tensor:
     """The regression's mean, under a prior of unit variance around `expected`."""
     return torch.linalg.solve(gram + torch.eye(gram.shape[-1], device=gram.device), moments + expected)
