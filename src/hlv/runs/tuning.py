@@ -6,11 +6,17 @@ and for those that are trained later from `best.yaml`.
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
+import pandas as pd
+import yaml
+
 from hlv.core.files import write_json
 from hlv.runs.folder import Run
+from hlv.runs.identity import flatten, slug
+from hlv.runs.places import out_of
 
 TUNING = "tuning.json"
 
@@ -23,7 +29,7 @@ class Tuning:
     failed: int
     studies: int  # more than one with folds, where each fold has its own
     space: Mapping[str, str]  # each searched setting's range, in words
-    sampler: str  # the name of Optuna's class
+    sampler: str | None  # the name of Optuna's class
     pruner: str | None
     objectives: list[str]  # scores on dev
 
@@ -36,4 +42,33 @@ class Tuning:
             recorded = json.loads((run.folder.resolve().parent / TUNING).read_bytes())
             return cls(**{field.name: recorded[field.name] for field in fields(cls)})
         except (OSError, ValueError, KeyError, TypeError):
-            return None
+            return _from_earlier_study(run)
+
+
+def _from_earlier_study(run: Run) -> Tuning | None:
+    """An earlier release's study has only its trials and its best settings, which may be this run's."""
+    if "finished" in run.record or not (out := out_of(run.folder)):  # only later runs have that key
+        return None
+    settings = flatten(run.config)
+    name = slug("-".join(filter(None, (run.record[key] for key in ("data", "method", "model")))))
+    for table in sorted(out.glob(f"studies/*{name}-{'[0-9a-f]' * 8}/trials.csv")):
+        with suppress(OSError, ValueError, KeyError, TypeError, yaml.YAMLError):
+            trials = pd.read_csv(table, dtype=str, keep_default_na=False)
+            searched = [column for column in trials if column in settings]
+            objectives = [column for column in trials if column.startswith("dev/")]
+            own = {f"{key}={'null' if settings[key] is None else repr(settings[key])}" for key in searched}
+            if own and any(
+                own <= set(yaml.safe_load(best.read_bytes())) for best in table.parent.glob("*.yaml")
+            ):
+                return Tuning(
+                    study=table.parent.name,
+                    trials=len(trials),
+                    pruned=int((trials["state"] == "pruned").sum()),
+                    failed=int((trials["state"] == "failed").sum()),
+                    studies=run.record.get("folds", 0) + 1,
+                    space=dict.fromkeys(searched, "range not recorded"),
+                    sampler=None,
+                    pruner=None,
+                    objectives=[column.removeprefix("dev/") for column in objectives],
+                )
+    return None

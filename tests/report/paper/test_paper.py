@@ -92,6 +92,19 @@ def test_each_methods_budget_and_space_are_stated_and_no_search_is_claimed_for_t
     assert [method for method in budgets if method in tuned] == ["=mine"]
 
 
+def test_a_run_that_an_earlier_release_tuned_is_not_called_untuned(tmp_path):
+    tuned, other = (
+        write_runs(tmp_path, corpus("old"), "sl", seeds=1, votes=False, lr=lr)[0] for lr in (0.03, 0.5)
+    )
+    for record in (tuned / "run.json", other / "run.json"):
+        record.write_text(record.read_text().replace('"finished"', '"unknown"'))
+    (folder := tmp_path / "studies/old-sl-encoder-0123abcd").mkdir(parents=True)
+    (folder / "trials.csv").write_text("trial,state,lr,dev/brier\n0,complete,0.5,0.3\n1,complete,0.03,0.2\n")
+    (folder / "best.yaml").write_text("- method=sl\n- lr=0.03\n")
+    records = paper.sections(examine([tmp_path])[0])[-1].value["tuning"]
+    assert {record["settings"]: record["trials"] for record in records} == {"lr=0.03": 2, "lr=0.5": None}
+
+
 def test_the_paragraph_and_caption_claim_no_seed_noise_for_single_runs(tmp_path):
     for name, skill in SKILLS.items():
         write_runs(tmp_path, corpus("only"), name, Model(skill), 1, votes=False)

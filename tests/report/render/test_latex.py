@@ -4,11 +4,14 @@ import re
 import shutil
 import subprocess
 import unicodedata
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from simulated import Model, make_corpus, write_runs
 
 from hlv.jobs.report import examine
+from hlv.jobs.sections.paper import sections
 from hlv.report.render import paper
 from hlv.report.render.table import Cell, TextTable
 
@@ -52,6 +55,20 @@ def test_the_papers_tables_compile_and_show_hostile_names_as_text(tmp_path):
     for shown in NAMES.values():
         assert f"{shown}306030".replace(" ", "") in text
     assert text.count(r"<b>$\x$&") == 2
+
+
+def test_the_tables_and_paragraph_for_a_users_own_paper_compile(tmp_path):
+    for items, data in ((60, "a_b & 100%"), (61, "[c]")):
+        for name, skill in (("mv", 0.5), (METHOD, 4)):
+            corpus = replace(make_corpus(items, groups=()), name=data)
+            write_runs(tmp_path, corpus, name, Model(skill), 2, votes=False)
+    in_view, appendix = sections(examine([tmp_path])[0], ["brier", "micro_f1"])
+    appendix.files["report_files/paper_method.tex"](tmp_path / "method.tex")
+    method = SimpleNamespace(latex=lambda: r"{\sloppy\input{method}\par}")
+    text = compiled(tmp_path, method, in_view.overview, *appendix.tables)
+    for cell in in_view.overview.rows[0][1:]:
+        assert cell.text.replace(" ", "") in text
+    assert "&100%" in text and "Friedman" in text and text.count(r"<b>$\x$&") >= 4
 
 
 def test_a_long_wide_table_of_any_characters_stays_on_its_pages(tmp_path):

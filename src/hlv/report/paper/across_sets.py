@@ -33,7 +33,7 @@ def ranking_sentences(rankings: Sequence[Ranking]) -> list[str]:
         smallest = same[0].smallest_p or 0
         if smallest >= ALPHA:
             sentences.append(
-                f"With so few, p cannot fall below {smallest:.2g}, so this test could not show a difference."
+                f"With so few, p cannot fall below {smallest:.3g}, so this test could not show a difference."
             )
         elif sets < FEW_DATA_SETS:
             sentences.append(

@@ -8,11 +8,15 @@ from hlv.analysis.results import Results
 from hlv.analysis.significance import FEWEST_UNITS
 from hlv.analysis.studies import Variant
 from hlv.report.paper.across_sets import FEW_DATA_SETS
-from hlv.report.paper.tuning import search_space
+from hlv.report.paper.tuning import short_name
 from hlv.report.prose.wording import count, joined, title
 from hlv.scores.summary import MEANINGS
 
-_SAMPLERS = {"TPESampler": "TPE", "RandomSampler": "random search", "NSGAIISampler": "NSGA-II"}
+_SAMPLERS = {
+    "TPESampler": "Optuna's TPE sampler",
+    "RandomSampler": "random search",
+    "NSGAIISampler": "NSGA-II",
+}
 Phrase = Callable[[Variant], str | None]
 """Says what "we" did to a variant, or None if there is nothing to say."""
 
@@ -43,6 +47,8 @@ def _data(result: Results) -> str:
     study, record = result.study, result.study.record
     tested = len(study.items.ids)
     facts = ["synthetic"] if record.get("synthetic") else []
+    if (study.variants[0].runs[0].run.config.get("data") or {}).get("limit"):
+        facts.append("sampled at random")
     if "folds" in record:
         facts.append(f"{tested:,} items, by {record['folds']}-fold cross-validation")
     else:
@@ -88,14 +94,14 @@ def _search(variant: Variant) -> str | None:
     if not (tuning := tuning_of(variant)):
         has_settings = variant.trained and not variant.kind.trivial and not variant.kind.members
         return "used fixed settings, with no search on record" if has_settings else None
-    sampler = _SAMPLERS.get(tuning.sampler, tuning.sampler)
-    pruning = ", which could be pruned," if tuning.pruner else ""
-    objectives = _all(map(_title, tuning.objectives))
-    where = "on the development split"
-    if tuning.studies > 1:
-        where = "within each fold's own training items"
-    trials = f"{count(tuning.trials, 'trial')} of {sampler}{pruning}"
-    return f"tuned each in {trials} for {objectives} {where} ({search_space(tuning)})"
+    sampler = f" of {_SAMPLERS.get(tuning.sampler, tuning.sampler)}" if tuning.sampler else ""
+    pruning = ", with pruning" if tuning.pruner or tuning.pruned else ""
+    where = "within each fold's own training items" if tuning.studies > 1 else "on the development split"
+    return (
+        f"tuned {_all(f'{short_name(key)} ({span})' for key, span in tuning.space.items())} in "
+        f"{count(tuning.trials, 'trial')}{sampler} for each method and data set{pruning}, choosing by "
+        f"{_all(map(_title, tuning.objectives))} {where}"
+    )
 
 
 def _epoch(variant: Variant) -> str | None:
@@ -127,6 +133,8 @@ def _tests(found: Sequence[Results]) -> list[str]:
         baselines = _all(dict.fromkeys(result.baseline for result in tested))
         if len({result.baseline for result in tested}) > 1:
             baselines = _all(f"{result.baseline} on {result.study.name}" for result in tested)
+        if any(len(set(result.baselines.values())) > 1 for result in tested):
+            baselines = f"the most similar variant of {baselines}"
         seeds = {len(row.variant.runs) for result in tested for row in result.rows}
         variance = f"a paired bootstrap of the test items ({RESAMPLES:,} resamples)"
         if seeds != {1}:

@@ -23,7 +23,7 @@ def tuning_records(entries: Sequence[Entry]) -> list[dict[str, Any]]:
             records.append(
                 {"data": result.study.name, "method": entry.name}
                 | {name: getattr(tuning, name, None) for name in ("trials", "pruned", "failed", "sampler")}
-                | {"space": search_space(tuning) if tuning else None}
+                | {"space": _space(tuning) if tuning else None}
                 | {"settings": _listed(_stated(row.variant, tuning))}
             )
     return records
@@ -41,7 +41,7 @@ def tuning_table(entries: Sequence[Entry], found: Sequence[Results]) -> TextTabl
         for key in dict.fromkeys(key for settings in stated.values() for key in settings):
             ranges = [one.space[key] for one in tunings.values() if one and key in one.space]
             values = [_value(stated[r][key]) if key in stated.get(r, {}) else MISSING for r in found]
-            rows.append(["", _short(key), " or ".join(dict.fromkeys(ranges)) or "fixed", *values])
+            rows.append(["", short_name(key), " or ".join(dict.fromkeys(ranges)) or "fixed", *values])
     caption = (
         "Each method's budget of trials, its search space, and the settings that it was tested with. "
         "A method with no trials has no search on record."
@@ -55,8 +55,8 @@ def tuning_table(entries: Sequence[Entry], found: Sequence[Results]) -> TextTabl
     return TextTable(header, [[Cell(text) for text in row] for row in rows], caption, names=3)
 
 
-def search_space(tuning: Tuning) -> str:
-    return "; ".join(f"{_short(key)} {span}" for key, span in tuning.space.items())
+def _space(tuning: Tuning) -> str:
+    return "; ".join(f"{short_name(key)} {span}" for key, span in tuning.space.items())
 
 
 def _budget(tuning: Tuning | None) -> str:
@@ -77,7 +77,7 @@ def _listed(settings: Mapping[str, Any]) -> str:
     return " ".join(f"{key}={value}" for key, value in settings.items())
 
 
-def _short(key: str) -> str:
+def short_name(key: str) -> str:
     return key.removeprefix("method.")
 
 

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import rich.table
+from rich.text import Text
+
 from hlv.report.render import latex
 from hlv.report.render.table import Cell, TextTable, printable
 
@@ -25,10 +28,30 @@ class GroupedTable(TextTable):
         ]
         return cls(header, rows, caption, groups=groups, titles=titles)
 
+    def terminal(self) -> rich.table.Table:
+        """A terminal is narrow, so each score has a block of lines, and each group a single column."""
+        name, *titles = self.titles
+        places = {(group, _plain(self.titles[place])): place for place, group in enumerate(self.groups)}
+        groups = list(dict.fromkeys(self.groups[1:]))
+        blocks = {_plain(title): title for title in reversed(titles)}
+        lines = []
+        for score in dict.fromkeys(map(_plain, titles)):
+            for index, row in enumerate(self.rows):
+                cells = [row[places[g, score]] if (g, score) in places else Cell("") for g in groups]
+                lines.append([Cell("" if index else blocks[score]), row[0], *cells])
+        table = TextTable(["Score", name, *groups], lines, names=2).terminal()
+        table.caption, table.caption_justify = Text(printable(self.caption)), "left"
+        return table
+
     def latex(self) -> str:
         rows = [[_text(name.text), *map(_number, numbers)] for name, *numbers in self.rows]
         titles, groups = [*map(_text, self.titles)], [*map(_text, self.groups)]
         return latex.floats(titles, rows, self.names, _text(self.caption), groups)
+
+
+def _plain(title: str) -> str:
+    """Without the arrow that says which way is better, which a column of ranks lacks."""
+    return title.rstrip(" ↑↓")
 
 
 def _text(text: str) -> str:
