@@ -129,8 +129,47 @@ def test_questions_are_not_read_as_annotators(read):
 
 
 def test_annotators_named_like_models_are_offered_as_machines(paste):
-    [table] = paste(wide(["Claude", "Ali", "gpt-4o"]), "named like a model")
+    [table] = paste(wide(["Claude", "Ali", "gpt-4o"]), "seems to be a model")
     assert (set(table.annotator), list(table.machines)) == ({"Claude", "Ali"}, ["gpt-4o"])
+
+
+def test_a_column_can_say_which_annotators_are_models(paste):
+    [table] = paste(named(kind=["human", "human", "LLM"] * 24), "seems to be a model")
+    assert list(table.machines) == ["r"]
+
+
+def test_a_majority_beside_a_list_of_one_vote_is_no_second_annotator(save, read):
+    records = [
+        {"text": t, "given": {"mood": {"majority": own[0], "all": own[:1]}}}
+        for t, own in zip(TEXTS, GIVEN, strict=True)
+    ]
+    assert len(read(save(records, "a.json")).item) == 24
+
+
+def test_an_annotators_traits_are_no_annotators(read):
+    who = [row % 11 for row in range(72)]
+    frame = long(annotatorAge=[20 + n for n in who], annotatorTown=[f"town{n % 3}" for n in who])
+    table = read(
+        frame.rename(columns={"label": "felt"}).assign(WorkerHash=[f"a{n}f" for n in who]), label="felt"
+    )
+    assert (table.annotator.nunique(), len(table.item)) == (11, 72)
+
+
+def test_a_first_row_of_votes_is_not_lost_as_a_header(save, paste, votes):
+    path = save(named().to_csv(header=False, index=False))
+    assert votes(paste(path, "a row for each column_3")[0]) == votes(named())
+
+
+def test_an_id_that_names_the_annotator_is_offered_as_that(paste, votes):
+    assert votes(paste(named().rename(columns={"annotator": "id"}), "two different texts")[0]) == votes(
+        named()
+    )
+
+
+def test_an_option_can_be_ticked_with_its_own_name(votes):
+    frame = named()
+    tone = frame.pop("label")
+    assert votes(frame.assign(**{name: tone.where(tone == name) for name in TONES})) == votes(named())
 
 
 def test_an_edited_copy_of_a_text_is_the_same_item_under_its_id(paste, votes):

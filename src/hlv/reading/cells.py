@@ -11,6 +11,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from difflib import SequenceMatcher
 from typing import Any
 
 import numpy as np
@@ -135,9 +136,14 @@ def key(cell: str) -> str:
     return label(cell).casefold()
 
 
-def letters(cell: str) -> str:
-    """What two copies of a text have in common if they differ only in spaces, marks and letter case."""
-    return re.sub(r"[\W_]+", "", cell.casefold())
+def is_edited_copy(first: str, second: str, is_rare: bool) -> bool:
+    """Copies of a text may differ in spaces, marks and case; and if that `is_rare`, in a letter or two."""
+    if re.sub(r"[\W_]+", "", first.casefold()) == re.sub(r"[\W_]+", "", second.casefold()) != "":
+        return True
+    if not is_rare or len(first) > 5000 or abs(len(first) - len(second)) > 0.1 * len(first):
+        return False  # comparing takes quadratic time
+    matcher = SequenceMatcher(None, first, second, autojunk=False)
+    return matcher.quick_ratio() > 0.95 and matcher.ratio() > 0.95
 
 
 def usual_spellings(counts: Iterable[tuple[str, int]]) -> dict[str, str]:
@@ -193,5 +199,5 @@ def parts(cell: str, separator: str | None) -> list[str]:
 def find_separator(cells: Sequence[str]) -> str | None:
     if any(re.fullmatch(r"\[[^][]+\](,?\s*\[[^][]+\])+", cell) for cell in cells):
         return "] ["
-    plain = [cell for cell in cells if not cell.startswith("[")]
+    plain = [cell for cell in cells if not cell.startswith(("[", '{"', "{'"))]
     return next((mark for mark in "|;\n," if any(mark in cell for cell in plain)), None)

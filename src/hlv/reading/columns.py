@@ -1,7 +1,6 @@
 """What people call their columns, what a column holds, and finding the text and the id."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,10 +11,12 @@ from hlv.core.hashing import text_id
 from hlv.reading.cells import (
     STRINGS,
     as_text,
+    find_separator,
     identifier,
     key,
     matching,
     number,
+    parts,
     per_value,
     quoted,
     structure,
@@ -48,6 +49,7 @@ BOOKKEEPING = (
     r"unnamed:.*|index|_.*|.*(time|timestamp|date|createdat|updatedat|seconds|duration|confidence)"
     r"|notes?|comments?|remarks?|why|status|lang(uage)?|(example|item|text)(very)?unclear|skipped|flagged"
 )
+SUMMARY = re.compile(r"(?i)(.*[\W_])?(gold|maj|majority|final|consensus|adjudicated|mean|total)([\W_].*)?")
 _QUALITY = r"(?i).*(ity|ency|[ae]nce|ness|acy|score|overall|tone|style|grammar|safety|sentiment|detail)s?"
 _SPEAKER, _SAID = (
     ("role", "from", "speaker", "author", "sender"),
@@ -111,10 +113,12 @@ def is_wordy(table: CellTable, column: str) -> bool:
 
 @remembered
 def holds_text(table: CellTable, column: str) -> bool:
-    """Whether the column holds prose, or dialogues as lists of turns."""
-    return (
-        _holds_turns(table, column) if holds(table, column, (list, dict)) else is_prose(sample(table, column))
-    )
+    """Whether the column holds prose: as it is, as lists of turns, or as lists of sentences."""
+    if not holds(table, column, (list, dict)):
+        return is_prose(sample(table, column))
+    entries = [entry for cell in sample(table, column, 200).tolist() for entry in parts(cell, None)]
+    sentences = {entry for entry in entries if entry.count(" ") > 2 and entry[0] not in "[{"}
+    return _holds_turns(table, column) or len(sentences) > max(len(entries) / 4, 20)
 
 
 @remembered
@@ -141,22 +145,26 @@ def _turns(cell: str) -> list[str]:
 def listed_votes(table: CellTable, column: str) -> set[str]:
     """The labels of a column that lists each item's votes, or else nothing.
 
-    Such lists draw on a few values, and repeat them, as no set of classes does. Counts have a constant sum.
+    Such lists draw on a few values and repeat them, as no set of classes does; or they stand in an object
+    beside their own majority or mean. Counts differ in having a constant sum.
     """
-    parent = column.rpartition(".")[0]
-    if not holds(table, column, list) or (parent in table.frame and _holds_turns(table, parent)):
+    parent, cells = column.rpartition(".")[0], sample(table, column, 200).tolist()
+    is_list = holds(table, column, list)
+    mark = None if is_list else find_separator(cells)
+    if not (is_list or mark) or (parent in table.frame and _holds_turns(table, parent)):
         return set()
-    lists = [structure(cell) or [] for cell in sample(table, column, 200).tolist()]
-    lists = [[as_text(entry) for entry in entries if entry is not None] for entries in lists]
-    values = {key(entry) for entries in lists for entry in entries}
-    sums = {round(sum(map(number, entries)), 1) for entries in lists}
-    if (
-        not 1 < len(values) <= 30
-        or any(value[:1] in "[{" for value in values if value)
-        or (len(sums) == 1 and len(lists) > 5)
-    ):
+    lists = [[*filter(None, parts(cell, mark))] for cell in cells]
+    values = {key(entry) for entry in {entry for entries in lists for entry in entries}}
+    if any(value.startswith(("[", "{")) for value in values) or (mark and max(map(len, lists)) < 3):
         return set()
-    return values if any(len(set(entries)) < len(entries) for entries in lists) else set()
+    siblings = [c.rpartition(".")[2] for c in table.columns if parent and c.rpartition(".")[0] == parent]
+    if is_list and len(siblings) == 2 and any(map(SUMMARY.fullmatch, siblings)):
+        return values
+    sums = np.array([round(sum(map(number, entries)), 1) for entries in lists])
+    if not 1 < len(values) <= 30 or (len(lists) > 5 and (sums == sums[0]).all()):
+        return set()
+    repeating = sum(len(set(entries)) < len(entries) for entries in lists)
+    return values if repeating > len(lists) / 10 else set()
 
 
 def are_questions(names: Sequence[str]) -> bool:
@@ -201,17 +209,20 @@ def find_texts(
         named = [column for column in named if distinct(table[column]) <= 0.75 * len(table)]
     prose = [c for c in prose if not re.search(r"(?i)[\W_]id$", c)] or prose  # such as `Page title:14`
     found = [column for column in named if column in prose] or prose or named
+    found = found or [column for column in columns if holds_text(table, column)]
     if pair is not None:
         if len(found := found or plain) == 1 + pair:
             return found
         told = f"It could be {shown(prose or found)}. Add --text{' NAME' * (1 + pair)}"
         advice = told if found else f"It has only {shown(table.columns)}."
         raise InputError(f"Cannot tell which column of {table.name} holds the text. {advice}")
-    if len(dialogues := [column for column in found if _holds_turns(table, column)]) > 1:
-        pairs = [c for c in dialogues if sum(c[:-1] == other[:-1] for other in dialogues) == 2]
-        if len(pairs) == 2:  # each has the prompt in it
-            return pairs
-    if len(found) == 1 or (found == prose and _belong_together(table, prose)):
+    if answers := _two_answers(table, prose):
+        # Each of two dialogues has the prompt in it.
+        return (
+            answers if _holds_turns(table, answers[0]) else [column for column in columns if column in prose]
+        )
+    is_one_object = len({column.rpartition(".")[0] for column in prose}) == 1 and "." in prose[0]
+    if len(found) == 1 or (found == prose and is_one_object):
         return found
     if not found:  # the texts are single words, or there are none
         found = [c for c in plain if is_wordy(table, c) and distinct(table[c]) > min(12, len(table) / 2)]
@@ -230,14 +241,17 @@ def find_texts(
     )
 
 
-def _belong_together(table: CellTable, prose: list[str]) -> bool:
-    """Whether these are one object's fields, or have two answers to compare, such as `reply_a` and `_b`."""
-    if len({column.rpartition(".")[0] for column in prose}) == 1 and "." in prose[0]:
-        return True
-    stems = Counter(
-        column[:-1] for column in prose if len(column) > 3 and (table.frame[column] != "").mean() > 0.9
+def _two_answers(table: CellTable, prose: list[str]) -> list[str]:
+    """Two texts to compare, such as `reply_a` and `reply_b`, unlike two annotators' remarks."""
+    stems: dict[str, list[str]] = {}
+    for column in prose:
+        if (table.frame[column] != "").mean() > 0.9 and re.search(
+            r"(?i)[a-z]{3}(_?[012]|[_. ][ab])$", column
+        ):
+            stems.setdefault(column[:-1].rstrip("_. "), []).append(column)
+    return next(
+        (own for stem, own in stems.items() if len(own) == 2 and not usual([stem], [BOOKKEEPING])), []
     )
-    return any(count == 2 and not usual([stem.rstrip("_ ")], [BOOKKEEPING]) for stem, count in stems.items())
 
 
 def _is_voted_on(table: CellTable, column: str, annotator: str) -> bool:

@@ -55,7 +55,7 @@ def read_tables(path: Path, encoding: str | None) -> list[CellTable]:
         return chosen[:1]
     main = max(tables, key=lambda table: table.frame.size)
     if others := [table.name for table in tables if table.header != main.header]:
-        is_rival = any(len(table) > len(main) / 10 for table in tables if table.name in others)
+        is_rival = any(len(table) > len(main) / 4 for table in tables if table.name in others)
         said = f"Reading {main.name}, the largest table in the file. For another, name it: {listing(others)}."
         (warn if is_rival else note)(said)
     return [table for table in tables if table.header == main.header]

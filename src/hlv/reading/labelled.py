@@ -10,7 +10,7 @@ import pandas as pd
 from hlv.core.console import note, warn
 from hlv.core.errors import InputError, suggest
 from hlv.core.labels import LabelSpace
-from hlv.core.votes import Texts
+from hlv.core.votes import Texts, field_columns
 from hlv.reading.cells import key, parts, quoted
 from hlv.reading.columns import ANNOTATOR, ID, LABEL, find_texts, read_ids, read_text, usual
 from hlv.reading.files import read_table
@@ -37,7 +37,7 @@ def hard_labels(table: CellTable, column: str, labels: LabelSpace) -> np.ndarray
 
 
 def read_own_votes(
-    source: Path | pd.DataFrame, labels: LabelSpace, paired: bool, text: Sequence[str] | None = None
+    source: Path | pd.DataFrame, labels: LabelSpace, fields: int, text: Sequence[str] | None = None
 ) -> tuple[Texts, np.ndarray]:
     """The M texts that one person voted on, in a fixed order, and their choices, [M, V].
 
@@ -49,9 +49,18 @@ def read_own_votes(
     try:
         (label,) = label_columns
         shared = [column for column in map(table.find, text or ()) if column]
-        columns = shared if len(shared) == 1 + paired else find_texts(table, others, paired)
+        own = [column for column in map(table.find, field_columns(fields)) if column]
+        columns = (
+            shared
+            if len(shared) == fields
+            else own
+            if len(own) == fields
+            else find_texts(table, others, fields > 1)
+        )
+        if len(columns) != fields:
+            raise ValueError(columns)
     except (ValueError, InputError):
-        wanted = "`text`, `pair` and `label`" if paired else "`text` and `label`"
+        wanted = ", ".join(f"`{column}`" for column in field_columns(fields)) + " and `label`"
         raise InputError(
             f"{table.name} needs the columns {wanted}, with a row for each of the person's votes. "
             f"It has {shown(table.columns)}."
@@ -67,7 +76,9 @@ def read_own_votes(
         table = table.holding(table.frame[~blank])
     choices = labels.by_variable(hard_labels(table, label, labels)).argmax(-1)
     cells = [read_text(table, column) for column in columns]
-    table.refuse((cells[0] == "").to_numpy(), columns[0], "A vote needs the text that it was cast on.")
+    table.refuse(
+        np.all([own == "" for own in cells], axis=0), columns[0], "A vote needs the text that it was cast on."
+    )
     rows = list(zip(*cells, strict=True))
     last = {row: position for position, row in enumerate(rows)}
     if changed := int((choices != choices[[last[row] for row in rows]]).any(axis=1).sum()):

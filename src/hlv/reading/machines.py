@@ -22,7 +22,7 @@ PREFIX = "machine:"
 _MODEL_NAME = re.compile(
     r"(?i)(?<![a-z])((chat)?gpt|llms?|gemini|gemma|llama|mi[sx]tral|qwen|deepseek|openai|anthropic|grok|olmo"
     r"|davinci|vicuna|flan|(ro|de|distil)berta?|claude[\W_]*(\d|opus|sonnet|haiku)|phi[\W_]*\d"
-    r"|(?-i:AI))(?![a-z])"
+    r"|o\d[\W_](mini|preview|pro)|machine|classifier|(?-i:AI))(?![a-z])"
 )
 _ROUNDING = 0.05  # how far from 1 the sum of a row's printed probabilities may be
 

@@ -1,12 +1,13 @@
 """Dotted names for what lies inside cells that hold JSON."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from hlv.reading import limits
-from hlv.reading.cells import as_column, as_text, matching, structure, tidy, trimmed
+from hlv.reading.cells import as_column, as_text, matching, parts, structure, tidy, trimmed
 from hlv.reading.tables import CellTable, remembered
 
 _MOST_FIELDS = 200
@@ -51,7 +52,8 @@ def with_positions(table: CellTable, names: list[str]) -> CellTable:
         column, _, position = name.rpartition(".")
         if position.isdecimal() and not table.find(name) and column in table.frame:
             lists = [
-                cell if isinstance(cell, list) else [] for cell in map(structure, table[column].tolist())
+                parts(re.sub("[>;,]", "|", cell), "|") if cell[:1] != "[" else parts(cell, None)
+                for cell in table[column].tolist()
             ]
             cells = as_column([as_text(next(iter(entries[int(position) :]), None)) for entries in lists])
             table = table.holding(table.frame.assign(**{name: cells}))

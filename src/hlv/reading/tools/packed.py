@@ -67,6 +67,8 @@ def label_studio(table: CellTable, _: TableOptions) -> CellTable | None:
 def chosen(value: Any) -> Any:
     """What one of Label Studio's results says, if it is a vote."""
     value = value[0] if isinstance(value, list) and len(value) == 1 else value
+    if isinstance(value, dict) and len(value.get("ranker") or ()) == 1:
+        return next(iter(value["ranker"].values()))
     if isinstance(value, dict) and "taxonomy" in value:
         return ["/".join(path) for path in value["taxonomy"]]
     return (
@@ -151,7 +153,7 @@ def _lists_votes(value: Any) -> bool:
 def _names_voters(name: str, value: Any) -> bool:
     """Whether this field holds several votes: as objects, or as an object from annotator to label."""
     if isinstance(value, list) and len(value) > 1 and isinstance(value[0], dict):
-        return bool(usual([name, *value[0]], (*ANNOTATOR[:2], *LABEL)))
+        return not value[0].keys() & {"start", "begin", "offset"}  # those are spans
     return isinstance(value, dict) and len(value) > 1 and bool(usual([name], LABEL))
 
 

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable
+from itertools import combinations
 
 import pandas as pd
 
 from hlv.core.hashing import hide_emails
 from hlv.core.votes import field_columns
-from hlv.reading.cells import quoted
+from hlv.reading.cells import is_edited_copy, quoted
 from hlv.reading.codes import combine, distinct
-from hlv.reading.columns import are_questions, holds_text, is_wordy
+from hlv.reading.columns import are_questions, holds_text, is_wordy, words
 from hlv.reading.machines import looks_like_model
 from hlv.reading.options import OFF, TableOptions, as_list
 from hlv.reading.remarks import Remedy, Unclear, doubt, note, object_to, remedy, warn
@@ -17,6 +18,9 @@ from hlv.reading.tables import CellTable, shown
 from hlv.reading.votes.leftovers import as_part_of_item, second_question
 from hlv.reading.votes.plan import Plan
 from hlv.reading.votes.shapes import names_people
+
+_KINDS_OF_MACHINE = ["llm", "ai", "model", "machine", "bot", "gpt", "auto", "automatic"]
+_MOST_COMPARED = 60  # items, each with each
 
 
 def check_items(table: CellTable, plan: Plan, options: TableOptions, items: pd.DataFrame) -> None:
@@ -40,12 +44,47 @@ def check_items(table: CellTable, plan: Plan, options: TableOptions, items: pd.D
     )
 
 
+def check_copies(plan: Plan, options: TableOptions, texts: pd.DataFrame, votes: pd.DataFrame) -> None:
+    """With no ids, a text that one annotator edited makes two items, each short of votes."""
+    if plan.id or options.id is not None or "annotator" not in votes:
+        return
+    sizes = votes["item"].value_counts()
+    short = sizes.index[sizes < sizes.median()]
+    if len(short) > min(0.3 * len(sizes), _MOST_COMPARED):
+        return
+    voters = votes[votes["item"].isin(short)].groupby("item")["annotator"].agg(set)
+    text = {item: "\n".join(texts.iloc[item]) for item in short}
+    apart = [
+        (a, b)
+        for a, b in combinations(short, 2)
+        if not voters[a] & voters[b] and sizes[a] + sizes[b] == sizes.median()
+    ]
+    if copies := sum(is_edited_copy(text[a], text[b], is_rare=True) for a, b in apart):
+        doubt(
+            f"{copies:,} × pair of items has nearly the same text, and votes from different annotators. If "
+            "each is one item, make its texts equal, or give the table a column of ids."
+        )
+
+
+def _models(table: CellTable, plan: Plan, people: list[str]) -> list[str]:
+    """The annotators who are models by their names, or by a column such as `annotator_type`."""
+    models = [who for who in people if looks_like_model(who)]
+    if models:  # beside other models, this is no first name
+        models += [who for who in people if who.casefold() == "claude"]
+    for column in plan.free(table) if plan.annotator else ():
+        if len(kinds := words(table, column)) <= 4 and kinds & {"human", "person"}:
+            who, is_model = table[str(plan.annotator)], table[column].str.lower().isin(_KINDS_OF_MACHINE)
+            if distinct(who, is_model) == distinct(who):
+                models += who[is_model].unique().tolist()
+    return [who for who in people if who in models]
+
+
 def check_annotators(table: CellTable, plan: Plan, options: TableOptions, votes: pd.DataFrame) -> None:
     """Models and questions are no annotators."""
     people = [str(who) for who in votes["annotator"].dropna().unique()] if "annotator" in votes else []
-    if models := [who for who in people if looks_like_model(who)]:
+    if models := _models(table, plan, people):
         told = remedy("if they are machines", machines=[*as_list(options.machines), *models])
-        doubt(f"{shown(models)}: named like a model, but counted as a person.", told)
+        doubt(f"{shown(models)}: this seems to be a model, but is counted as a person.", told)
     if plan.layout == "wide" and options.layout is None and not plan.anonymous and are_questions(people):
         raise Unclear(
             f"{shown(people)} of {table.name} are named like questions, and would be read as annotators.",

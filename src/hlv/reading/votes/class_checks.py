@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from difflib import get_close_matches
+from difflib import SequenceMatcher
 from typing import Any
 
 import numpy as np
@@ -50,11 +50,18 @@ def refuse_non_votes(
             *remedies,
             otherwise="If its entries are about parts of a text, give each part a row of its own.",
         )
+    if all(len(names) == 1 and names[0].count(">") > 1 for names in cells if names):  # `a>b` is a class
+        cells = [[part.strip() for name in names for part in name.split(">")] for names in cells]
+        sets = [frozenset(map(key, names)) for names in cells]
     every = frozenset().union(*sets)
     is_full = [
         len(names) == len(every) > 1 and unique == every for unique, names in zip(sets, cells, strict=True)
     ]
-    if sum(is_full) > 1 and uses[is_full].sum() > 0.9 * uses[[bool(names) for names in cells]].sum():
+    if (
+        options.classes is None
+        and sum(is_full) > 1
+        and uses[is_full].sum() > 0.9 * uses[[bool(names) for names in cells]].sum()
+    ):
         raise Unclear(
             f"{where} holds rankings: each vote lists every label, in its own order.",
             remedy("to take the first choice as the vote", label=f"{column}.0"),
@@ -102,16 +109,24 @@ def _misspellings(votes: Mapping[str, int]) -> dict[str, str]:
     while found := lookalikes(name for name in common_first if name not in slips):
         slips[found[1]] = found[0]
     for name in common_first[:200]:
-        # `irrelevant` and `level 2` are no slips for `relevant` and `level 1`.
-        usual = [k for k in common_first[:200] if votes[k] >= 4 * votes[name] > 0 and k[:1] == name[:1]]
-        usual = [
-            k
-            for k in usual
-            if re.findall(r"\d", k) == re.findall(r"\d", name) and abs(len(k) - len(name)) < 3
-        ]
-        if len(name) > 3 and name not in slips and (close := get_close_matches(name, usual, 1, 0.85)):
-            slips[name] = close[0]
+        usual = [k for k in common_first[:200] if votes[k] >= 4 * votes[name] > 0 and _may_stand_for(name, k)]
+        if usual and name not in slips:
+            slips[name] = usual[0]
     return slips
+
+
+def _may_stand_for(slip: str, name: str) -> bool:
+    """`netural`, `yse` and `neg` may be slips. `irrelevant` and `level 2` are classes of their own."""
+    if slip[0] != name[0] or not slip[0].isalpha() or re.findall(r"\d", slip) != re.findall(r"\d", name):
+        return False
+    is_close = (
+        len(slip) > 3 and abs(len(slip) - len(name)) < 3 and SequenceMatcher(None, slip, name).ratio() >= 0.85
+    )
+    return (
+        is_close
+        or sorted(slip) == sorted(name)
+        or (len(slip) < 4 and name.startswith(slip) and name.isalpha() and slip != "no")
+    )
 
 
 def _placeholders(classes: list[str]) -> list[str]:

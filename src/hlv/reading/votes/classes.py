@@ -83,7 +83,11 @@ def classify(
     spelt = [(name, int(n)) for answer, n in zip(answers, uses, strict=True) for name in answer or ()]
     spelt += [(name, 0) for name in _mapped(plan.classes, rename) or () if plan.classes]
     if options.classes is None:
-        others = [c for c in plan.free(table) if options.label is None and 1 < len(words(table, c)) <= 20]
+        others = [
+            c
+            for c in plan.free(table)
+            if plan.annotator and options.label is None and 1 < len(words(table, c)) <= 20
+        ]
         refuse_open_ended(sorted({key(name) for name, _ in spelt}), column, int(uses[counts].sum()), others)
     classes = _classes(spelt, options, column, multilabel)
     position = {key(name): k for k, name in enumerate(classes)}

@@ -1,7 +1,6 @@
 """The items that a table's rows speak of: their ids, texts, splits and clusters."""
 
 import re
-from difflib import SequenceMatcher
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ import pandas as pd
 from hlv.core.assemble import carve_dev
 from hlv.core.errors import InputError, listing
 from hlv.core.votes import SPLITS, field_columns
-from hlv.reading.cells import STRINGS, as_column, key, letters, per_value, quoted
+from hlv.reading.cells import STRINGS, as_column, is_edited_copy, key, per_value, quoted
 from hlv.reading.codes import combine, distinct, firsts
 from hlv.reading.columns import holds_text, item_ids, read_ids, read_text
 from hlv.reading.options import OFF
@@ -83,7 +82,7 @@ def _one_each(
         return values
     count, is_text = distinct(item[differ]), column in plan.text
     pairs = dict.fromkeys(zip(cells.iloc[source[item[differ]]], cells.iloc[differ], strict=True))
-    if is_text and all(_is_edited_copy(*pair, is_rare=count <= len(source) / 10) for pair in pairs):
+    if is_text and all(is_edited_copy(*pair, is_rare=count <= len(source) / 10) for pair in pairs):
         doubt(f"{count:,} × item has slightly different texts in {column}. The commonest is kept.")
         rows = rows[np.isin(item[rows], item[differ])]
         copies = pd.DataFrame({"item": item[rows], "text": cells.iloc[rows].astype(STRINGS).array})
@@ -100,19 +99,13 @@ def _one_each(
     if not is_text:
         raise InputError(f"{said}Give an item one cluster.")
     steady = [c for c in plan.free(table) if holds_text(table, c) and distinct(item, table[c]) == len(source)]
+    may_be_annotator = not plan.annotator and distinct(item, cells) > 0.97 * len(table) > distinct(cells)
     raise Unclear(
         f"{said}An id must stand for one item.",
         *(remedy("if that is the text", text=other) for other in steady[:2]),
+        *([remedy("if it says who voted", annotator=plan.id[0], id=OFF)] if may_be_annotator else []),
         remedy("to tell items apart by their texts", id=OFF),
     )
-
-
-def _is_edited_copy(first: str, second: str, is_rare: bool) -> bool:
-    """Spaces and marks may always differ. So may a letter or two, in a few items of a file."""
-    if letters(first) == letters(second) != "":
-        return True
-    is_short = len(first) < 5000  # comparing takes quadratic time
-    return is_rare and is_short and SequenceMatcher(None, first, second, autojunk=False).ratio() > 0.95
 
 
 def _stated(values: pd.Series, keys: pd.Series, blank: pd.Series) -> pd.Series:

@@ -10,11 +10,12 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from hlv.reading.cells import matching, quoted
+from hlv.reading.cells import matching, parts, quoted
 from hlv.reading.codes import combine, distinct
 from hlv.reading.columns import (
     BOOKKEEPING,
     REASON,
+    SUMMARY,
     holds,
     holds_text,
     is_wordy,
@@ -28,9 +29,9 @@ from hlv.reading.machines import looks_like_model
 from hlv.reading.nested import parents
 from hlv.reading.options import OFF, TableOptions, as_list
 from hlv.reading.remarks import Remedy, Unclear, confirming, doubt, note, propose, remedy
-from hlv.reading.tables import CellTable, shown
+from hlv.reading.tables import CellTable, name_key, shown
 from hlv.reading.votes.plan import Plan, possible_annotators, splits_in
-from hlv.reading.votes.shapes import SUMMARY, is_derived
+from hlv.reading.votes.shapes import is_derived
 
 _CLASS = r".*(label|class|category|emotion|topic|tag|type|frame|foundation)(name)?"
 _ASKED = "target|aspect|topic|term|entity|claim|question"
@@ -58,7 +59,7 @@ def with_fields(table: CellTable, plan: Plan) -> list[str]:
     per_vote = _has_row_per_vote(table, plan)
     if not plan.text or (per_vote and not (plan.annotator or plan.id)):
         return plan.text
-    if not (prose := [c for c in _unused_texts(table, plan) if not re.fullmatch(REASON, leaf(c))]):
+    if not (prose := _unused_texts(table, plan)):
         return plan.text
     seen = text = combine([table[column] for column in plan.text])
     if plan.id:
@@ -78,12 +79,14 @@ def with_fields(table: CellTable, plan: Plan) -> list[str]:
 
 
 def account_for_columns(table: CellTable, plan: Plan, options: TableOptions, may_split: bool) -> None:
-    if not plan.free(table):
+    if plan.text and not plan.free(table):
         return
     item = combine([table[column] for column in plan.id or plan.text])
     _marks(table, plan, may_split)
     if options.text is None and plan.text:
         _fields(table, plan, item)
+    if options.text is None and not plan.text and holds_text(table, plan.id[0]):
+        note(f"{plan.id[0]} is read as an id, not as a text.", remedy("if it is the text", text=plan.id[0]))
     if options.id is None and not plan.id:
         _ids(table, plan, item)
     if options.annotator is None and not plan.annotator and plan.layout == "long":
@@ -91,8 +94,29 @@ def account_for_columns(table: CellTable, plan: Plan, options: TableOptions, may
         if found := [c for c in possible_annotators(table, plan, item) if distinct(table[c]) > 1.2 * each]:
             remedies = (remedy("if it says who voted", annotator=column) for column in found)
             propose(f"The votes are anonymous, but {shown(found)} tells each item's votes apart.", *remedies)
+        for column in _beside_listed_votes(table, plan):
+            propose(
+                f"The votes are anonymous, but {column} has an entry for each.",
+                remedy("if it says who voted", annotator=column),
+            )
     if plan.label and plan.layout != "counts":
         _labels(table, plan, options, item)
+
+
+def _beside_listed_votes(table: CellTable, plan: Plan) -> list[str]:
+    """Lists beside a list of votes, whose entries differ within an item and recur across items."""
+    if len(plan.label) != 1 or not holds(table, plan.label[0], list):
+        return []
+    found, sizes = [], [len(parts(cell, None)) for cell in table[plan.label[0]].head(200)]
+    for column in (c for c in plan.free(table) if c not in parents(table)):
+        lists = [parts(cell, None) for cell in table[column].head(200)] if holds(table, column, list) else []
+        if (
+            [len(set(entries)) for entries in lists] == sizes
+            and max(sizes) > 1
+            and len(set(chain(*lists))) < 0.75 * sum(sizes)
+        ):
+            found.append(column)
+    return found
 
 
 def _marks(table: CellTable, plan: Plan, may_split: bool) -> None:
@@ -159,7 +183,7 @@ def _labels(table: CellTable, plan: Plan, options: TableOptions, item: np.ndarra
     classes = set().union(*(listed_votes(table, c) or words(table, c) for c in plan.label[:20]))
     free = [column for column in plan.free(table) if column not in parents(table)]
     alike = [c for c in free if len(found := words(table, c)) > 1 and len(found & classes) > 0.6 * len(found)]
-    alike = [column for column in alike if not usual([column], [BOOKKEEPING])]
+    alike = [column for column in alike if not re.fullmatch(BOOKKEEPING, name_key(column))]
     machines = [c for c in alike if looks_like_model(c) or re.search(r"(?i)(?<![a-z])(pred|model)", c)]
     if machines:
         told = remedy("to judge it as a machine", machines=[*as_list(options.machines), *machines])
@@ -167,6 +191,7 @@ def _labels(table: CellTable, plan: Plan, options: TableOptions, item: np.ndarra
     if options.label is not None:
         return
     others = [column for column in alike if column not in machines and not is_derived(column)]
+    others = [column for column in others if plan.layout != "wide" or name_key(column) != "label"]
     if plan.layout == "wide":
         remedies = (
             [remedy("if they are votes too", label=table.shorthand([*plan.label, *others]))] if others else []
@@ -215,7 +240,7 @@ def column_of_classes(table: CellTable, plan: Plan, item: np.ndarray, is_yes_no:
     free = plan.free(table) if each > 1.5 and plan.multilabel is not False else []
     few = (c for c in free if not usual([c], [BOOKKEEPING]) and 2 <= len(words(table, c)) <= 1.2 * each)
     # A second text is shared by those who voted on it, unlike their remarks.
-    prose = (c for c in free if is_named and holds_text(table, c) and not re.fullmatch(REASON, leaf(c)))
+    prose = (c for c in free if is_named and holds_text(table, c))
     shared = (c for c in prose if not plan.annotator or distinct(item, table[c]) < 0.75 * len(table))
     splitting = (c for c in chain(few, shared) if distinct(vote, table[c]) > 0.95 * len(table))
     if not (column := next(splitting, None)):

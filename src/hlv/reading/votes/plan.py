@@ -14,10 +14,10 @@ from hlv.reading.columns import (
     BOOKKEEPING,
     ID,
     LABEL,
+    SUMMARY,
     find_texts,
     holds,
     holds_text,
-    is_code,
     listed_votes,
     sample,
     usual,
@@ -31,7 +31,7 @@ from hlv.reading.sources import SPLIT_NAMES
 from hlv.reading.tables import CellTable, name_key, shown
 from hlv.reading.tools import Tool, named
 from hlv.reading.votes.numbered_columns import are_slots, are_voters, voters_beside
-from hlv.reading.votes.shapes import SUMMARY, TOTAL, Shape
+from hlv.reading.votes.shapes import TOTAL, Shape
 
 ANNOTATOR_ELSEWHERE = "(annotator)"
 """The column that holds annotators whom the file names elsewhere: in objects' keys, or in files' names."""
@@ -84,6 +84,8 @@ def make_plan(
     """`by_file` says that the files' names may be annotators, and `has_splits` that they are splits."""
     plan, opened = _as_told(table, options), parents(table)
     _by_name(table, tool, plan, options, has_splits)
+    if by_file and options.annotator is None and plan.annotator and distinct(table[plan.annotator]) == 1:
+        plan.annotator = None  # each person worked in a project of their own, as its first user
     ids = [column for column in table.columns if usual([column], ID) and column not in opened]
     answers = named(table, tool.label)
     if options.text is None:
@@ -151,7 +153,19 @@ def _by_name(table: CellTable, tool: Tool, plan: Plan, options: TableOptions, ha
     free = [column for column in plan.free(table) if column not in opened]
     if options.annotator is None and options.layout in (None, "long"):
         people = named(table, tool.annotator) or usual(free, ANNOTATOR[:1])
+        if len(people) > 1 and plan.label:  # each question's objects name their own annotators
+            people = [
+                c
+                for c in people
+                if c.rpartition(".")[0] == plan.label[0].rpartition(".")[0] and len(plan.label) == 1
+            ] or people
         if not plan.label and are_voters(table, people):
+            starts = tuple(column.rpartition(".")[0] + "." for column in people)
+            if lists := [c for c in free if c.startswith(starts) and listed_votes(table, c)]:
+                raise Unclear(
+                    f"{table.name} lists votes on several questions.",
+                    *(remedy(label=column) for column in lists),
+                )
             raise Unclear(
                 f"{table.name} has several lists of annotators.",
                 remedy("if each lists who chose one class", label=people),
@@ -204,7 +218,8 @@ def _annotator(table: CellTable, plan: Plan, items: np.ndarray, by_file: bool) -
     codes = [
         c for c in ([] if by_file else possible_annotators(table, plan, items)) if distinct(table[c]) > many
     ]
-    if len(codes) != 1 or not is_code(cells := sample(table, codes[0])) or not matching(cells, r"\pL").all():
+    codes = [c for c in codes if matching(sample(table, c), r"^\S*(\pL\S*\d|\d\S*\pL|@)\S*$").mean() > 0.8]
+    if len(codes) != 1:
         return None
     note(
         f"{codes[0]} tells each item's rows apart, so it is read as the annotator.",
@@ -217,7 +232,12 @@ def _layout(table: CellTable, plan: Plan, options: TableOptions, shape: Shape) -
     """Settle the layout, now that the votes' columns are known."""
     if is_object := len(plan.label) == 1 and holds(table, plan.label[0], dict):
         lists = [c for c in table.columns if c.startswith(f"{plan.label[0]}.") and listed_votes(table, c)]
-        plan.label = shape.one_list(lists) or children(table, plan.label[0]) or plan.label
+        inside = children(table, plan.label[0])
+        if (
+            not lists and inside and all(holds(table, column, dict) for column in inside)
+        ):  # an object for each question
+            inside = children(table, shape.one_question(inside)[0]) or inside
+        plan.label = shape.one_question(lists) or inside or plan.label
         is_object = not lists
     of_machines = {column for columns in plan.machines.values() for column in columns}
     if not (people := [column for column in plan.label if column not in of_machines]):

@@ -1,6 +1,5 @@
 """One reading of a table, from its cells to its votes, under one set of settings."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 
@@ -10,7 +9,7 @@ import pandas as pd
 from hlv.core.assemble import VoteTable
 from hlv.core.votes import field_columns
 from hlv.reading import limits
-from hlv.reading.cells import as_column, as_text, number, per_value, truth
+from hlv.reading.cells import as_column, as_text, per_value, truth
 from hlv.reading.codes import combine, distinct, firsts
 from hlv.reading.columns import usual
 from hlv.reading.nested import with_positions
@@ -19,8 +18,9 @@ from hlv.reading.remarks import doubt, note, remedy, warn
 from hlv.reading.sources import Source, join_items
 from hlv.reading.tables import CellTable, shown
 from hlv.reading.tools import Tool, recognise
-from hlv.reading.votes.checks import check_annotators, check_items, check_votes
+from hlv.reading.votes.checks import check_annotators, check_copies, check_items, check_votes
 from hlv.reading.votes.classes import classify
+from hlv.reading.votes.edges import with_header, with_marks, without_footer
 from hlv.reading.votes.given_groups import groups_from, names_columns
 from hlv.reading.votes.groups import read_groups, read_traits
 from hlv.reading.votes.items import read_items, with_dev
@@ -66,6 +66,7 @@ def read_votes(source: Source, options: TableOptions, seed: int, needs_votes: bo
     check_items(table, plan, options, items[has_text])
     if len(kept):
         check_votes(table, plan, options, kept)
+        check_copies(plan, options, texts, kept)
 
     groups, rule = read_groups(machines.table, plan, options, item_of_row)
     if not names_columns(options.groups):
@@ -92,8 +93,8 @@ def read_votes(source: Source, options: TableOptions, seed: int, needs_votes: bo
 def _planned(source: Source, options: TableOptions, needs_votes: bool) -> tuple[CellTable, Tool, Plan]:
     """The table with its JSON opened and its items' file joined, and the part that each column plays."""
     people = source.people if options.annotator is None else []
-    table, tool = recognise(source.table, options)
-    table = join_items(table if tool.name else _without_footer(table), options)
+    table, tool = recognise(with_header(source.table), options)
+    table = join_items(table if tool.name else with_marks(without_footer(table)), options)
     table = with_positions(table, as_list(options.label))
     if options.text == options.id == OFF:
         table = table.holding(table.frame.assign(**{ROW: as_column([str(n + 1) for n in range(len(table))])}))
@@ -126,15 +127,6 @@ def _one_row_each(
     if anonymous := votes["annotator"].isna().sum():
         warn(f"{anonymous:,} × vote with a blank annotator. Each counts, as a vote by nobody known.")
     return votes, choice
-
-
-def _without_footer(table: CellTable) -> CellTable:
-    """A last row such as `Total, 15, 12` is no item."""
-    words = [(c, cell) for c, cell in table.frame.iloc[-1].items() if cell.strip() and np.isnan(number(cell))]
-    if len(words) != 1 or not re.fullmatch(r"(?i)\s*((grand )?totals?|(\S+ )?kappa):?\s*", words[0][1]):
-        return table
-    rows = table.frame[words[0][0]] == words[0][1]
-    return table.without(rows, "row of totals below the table") if rows.sum() == 1 < len(table) - 1 else table
 
 
 def _by_class(table: CellTable, plan: Plan, votes: pd.DataFrame, item: np.ndarray) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from hlv.reading.columns import (
     BOOKKEEPING,
     LABEL,
     PERSON,
+    SUMMARY,
     are_questions,
     holds,
     is_prose,
@@ -32,7 +33,6 @@ from hlv.reading.tables import CellTable, shown
 from hlv.reading.votes.numbered_columns import SLOT, voters_beside
 
 TOTAL = ("total(votes|annotators|count)?|(n|num|numberof)(annotators|annotations|raters|votes)",)
-SUMMARY = re.compile(r"(?i)(.*[\W_])?(gold|maj|majority|final|consensus|adjudicated|mean|total)([\W_].*)?")
 _DERIVED = re.compile(  # beside annotators' columns, these are no annotator's
     r"(?i)(.*[\W_])?((dis)?agree(d|ment)?|resol(ved|ution)|reconciled|adjudication|aggregated?|avg|average"
     r"|comb(ined)?|median|mode|(ground)?truth|pred(icted|iction)?|model|count)([\W_].*)?"
@@ -58,6 +58,12 @@ class Shape:
     def label(self, columns: list[str]) -> list[str]:
         table, opened = self.table, parents(self.table)
         columns = [column for column in columns if not usual([column], (BOOKKEEPING, *TOTAL))]
+        if self.annotator and holds(table, self.annotator, list):  # the votes are fields of the same objects
+            parent = self.annotator.rpartition(".")[0]
+            beside = [c for c in columns if parent and c.startswith(f"{parent}.")]
+            columns = beside or columns
+            if not usual(beside, LABEL) and len(lists := [c for c in beside if listed_votes(table, c)]) == 1:
+                return lists
         lists = [
             c for c in columns if not self.annotator and self.told != "counts" and listed_votes(table, c)
         ]
@@ -65,20 +71,20 @@ class Shape:
         if not (per_vote := self.annotator or self.by_file or self.told == "long"):
             people = [column for column in columns if _SOMEONE.fullmatch(column) and column not in opened]
             people = [c for c in people if "@" in c or not is_derived(c)]
+            if self.repeats and len(_alike({c: words(table, c) for c in people})) <= len(people) / 2:
+                people = []  # `annotator_age` and `annotator_gender` describe the annotator of a row
             if self.told != "counts" and len(people) > 1 and not lists[1:]:
-                beside = [family for family in _families(columns) if voters_beside(table, family)]
-                if len(beside) > 1:
-                    raise self._unsure("each annotator has several", beside)
-                return beside[0] if beside else self._of_one_question(people, are_people=True)
+                families_beside = [family for family in _families(columns) if voters_beside(table, family)]
+                if len(families_beside) > 1:
+                    raise self._unsure("each annotator has several", families_beside)
+                return (
+                    families_beside[0] if families_beside else self._of_one_question(people, are_people=True)
+                )
             counts = [column for column in columns if _COUNT.fullmatch(column) and column in opened]
             if self.told != "wide" and (counts := counts if len(counts) == 1 else self._summed()):
                 return counts
         used = {c: words(table, c) for c in columns if c not in opened and not SUMMARY.fullmatch(c)}
-        used = {
-            c: values
-            for c, values in used.items()
-            if sample(table, c, 50).str.count(" ").mean() < 15 or not values
-        }
+        used = {c: values for c, values in used.items() if not _is_about_text(table, c)}
         named = usual([c for c in columns if not (c in opened and holds(table, c, list))], LABEL)
         if lists and not per_vote:
             if named and holds(table, named[0], (list, dict)):
@@ -86,7 +92,7 @@ class Shape:
             elif named:  # a label beside a list of the same labels sums it up
                 lists = [column for column in lists if listed_votes(table, column) & words(table, named[0])]
             if lists:
-                return self.one_list(lists)
+                return self.one_question(lists)
         if len(named) == 1 and (self.told in (None, "long") or holds(table, named[0], (list, dict))):
             if len(table) - self.items.max() < 20 or _varies(table[named[0]], self.items):
                 return named
@@ -124,7 +130,7 @@ class Shape:
         as_people = [] if per_vote or len(alike) < 2 or marks == alike else [alike]
         raise self._unsure(f"it could be {shown(found or used) or 'none'}", options, as_people)
 
-    def one_list(self, lists: list[str]) -> list[str]:
+    def one_question(self, lists: list[str]) -> list[str]:
         """Several lists of votes on each item answer several questions."""
         if len(lists) > 1:
             raise self._unsure(f"each of {shown(lists, 4)} lists the votes on a question", lists)
@@ -184,7 +190,10 @@ class Shape:
         """A label takes few values, and differs among an item's annotators and among an annotator's items."""
         keys = [self.items, *([self.table[self.annotator]] if self.annotator else [])]
         few = [column for column, values in used.items() if len(values) <= 100]
-        return [column for column in few if all(_varies(self.table[column], codes) for codes in keys)]
+        found = [column for column in few if all(_varies(self.table[column], codes) for codes in keys)]
+        # Some of an item's votes agree. Its annotators' ids never do.
+        agreeing = [c for c in found if distinct(self.items, self.table[c]) < 0.97 * len(self.table)]
+        return agreeing if agreeing and distinct(self.items) >= 10 else found
 
     def _is_like_vote(self, columns: list[str]) -> bool:
         """Votes often differ within an item, unlike its source, and within an annotator, unlike a trait."""
@@ -240,6 +249,17 @@ def _families(columns: list[str], varying: str = r"\d+") -> list[list[str]]:
     for column in columns:
         families.setdefault(re.sub(varying, "#", column.casefold()), []).append(column)
     return list(families.values())
+
+
+def _is_about_text(table: CellTable, column: str) -> bool:
+    """Whether it holds prose that is too long, or too varied, to name classes."""
+    cells = sample(table, column)
+    is_long = is_prose(cells) and cells.head(50).str.count(" ").mean() > 5
+    return (
+        is_long
+        and not holds(table, column, list)
+        and (cells.nunique() > 20 or cells.str.count(" ").mean() > 15)
+    )
 
 
 def _is_no_label(table: CellTable, column: str) -> bool:
