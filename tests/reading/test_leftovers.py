@@ -129,8 +129,8 @@ def test_questions_are_not_read_as_annotators(read):
 
 
 def test_annotators_named_like_models_are_offered_as_machines(paste):
-    [table] = paste(wide(["Claude", "Ali", "gpt-4o"]), "seems to be a model")
-    assert (set(table.annotator), list(table.machines)) == ({"Claude", "Ali"}, ["gpt-4o"])
+    [table] = paste(wide(["Gail", "Ali", "gpt-4o"]), "seems to be a model")
+    assert (set(table.annotator), list(table.machines)) == ({"Gail", "Ali"}, ["gpt-4o"])
 
 
 def test_a_column_can_say_which_annotators_are_models(paste):

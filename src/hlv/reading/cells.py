@@ -99,6 +99,20 @@ def per_value(column: pd.Series, convert: Callable[[str], Any], dtype: Any = STR
     return converted.take(codes).set_axis(column.index)
 
 
+def tidied(column: pd.Series, convert: Callable[[str], str] = tidy, also: str = "") -> pd.Series:
+    """`per_value` for `tidy`, or for a function that differs from it only on cells that match `also`.
+
+    Plain ASCII needs no tidying, and finding that is far quicker than a call for each cell.
+    """
+    codes, values = pd.factorize(column)
+    cells = pd.Series(values)
+    untidy = matching(cells, "|".join(filter(None, [r"[^\n\t -~]|^\s|\s$", also])))
+    if not untidy.any():
+        return column
+    cells[untidy] = as_column([convert(cell) for cell in cells[untidy].tolist()])
+    return cells.take(codes).set_axis(column.index)
+
+
 def number(cell: str) -> float:
     """NaN unless the cell is a number, with a decimal point or comma, or a percentage."""
     digits = cell.translate(_NARROW).replace("−", "-").removesuffix("%").strip(_BLANKS)

@@ -20,6 +20,7 @@ from hlv.reading.cells import (
     per_value,
     quoted,
     structure,
+    tidied,
     tidy,
 )
 from hlv.reading.codes import combine, distinct, firsts
@@ -271,7 +272,10 @@ def read_text(table: CellTable, column: str) -> pd.Series:
             table[column], lambda cell: tidy("\n".join(_turns(cell)) or cell.strip("[]")), "category"
         )
     tokens = holds(table, column, list) and sample(table, column, 50).str.match(r"""\[\s*["']""").mean() > 0.5
-    return per_value(table[column], joined if tokens else tidy, "category")
+    codes, cells = pd.factorize(table[column])
+    texts = per_value(pd.Series(cells), joined) if tokens else tidied(pd.Series(cells))
+    merged, categories = pd.factorize(texts)
+    return pd.Series(pd.Categorical.from_codes(merged[codes], categories), table.frame.index)
 
 
 def read_ids(table: CellTable, column: str) -> pd.Series:
@@ -281,7 +285,7 @@ def read_ids(table: CellTable, column: str) -> pd.Series:
             f"{table.where(rounded.argmax())}: {column} is {quoted(cells.iloc[rounded.argmax()])}, a long id "
             "that was rounded as a number, so different ids may have merged. Export the column again as text."
         )
-    return per_value(cells, identifier)
+    return tidied(cells, identifier, also=r"[.,]0$|[.,]00$")
 
 
 def item_ids(table: CellTable, id_columns: Sequence[str], texts: Sequence[pd.Series]) -> pd.Series:

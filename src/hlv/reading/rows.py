@@ -10,12 +10,15 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as pa_csv
 
 from hlv.core.errors import InputError
 from hlv.reading import limits
-from hlv.reading.cells import STRINGS, as_array, quoted, tidy
+from hlv.reading.cells import STRINGS, as_array, quoted, tidy, trimmed
 from hlv.reading.remarks import doubt, note
 from hlv.reading.tables import CellTable
 
@@ -40,6 +43,9 @@ def read_delimited(text: str, name: str, tabs_first: bool) -> CellTable:
     first = next((line for line in lines if mark in line), "")
     padded = mark != "\t" and first.count(f"{mark} ") == first.count(mark) > 0
 
+    if not padded and (table := _read_regular(lines, mark, name)) is not None:
+        return table
+
     def read(lines: list[str], **style: Any) -> CellTable:
         return from_rows(_rows(lines, name, delimiter=mark, skipinitialspace=padded, **style), name, "line")
 
@@ -57,6 +63,44 @@ def read_delimited(text: str, name: str, tabs_first: bool) -> CellTable:
             raise
     note(f"{name}: double quotes are read as part of the text.")
     return read(lines, quoting=csv.QUOTE_NONE)
+
+
+def _read_regular(lines: list[str], mark: str, name: str) -> CellTable | None:
+    """The table, if its header comes first and each further line is a full, well-quoted row; else None.
+
+    Most large files are like that, and Arrow reads them several times faster than the `csv` module.
+    """
+    if not mark.isascii() or len(lines) < 2 or not all(lines):
+        return None
+    whole, separator = as_array(lines), re.escape(mark)
+    cell = rf'("([^"]|"")*"|[^"{separator}]*)'
+    quoting = whole.filter(pc.match_substring(whole, '"'))
+    if pc.any(pc.invert(pc.match_substring_regex(quoting, f"^{cell}({separator}{cell})*$"))).as_py():
+        return None
+    start = list(_rows(lines[:50], name, delimiter=mark))
+    header = [tidy(title) for title in start[0][1]]
+    if not any(header) or _find_header(start):
+        return None
+    limits.check_shape(len(lines) - 1, len(header), name)
+    numbers = [str(position) for position in range(len(header))]
+    try:
+        read = pa_csv.read_csv(
+            pa.BufferReader("\n".join(lines[1:]).encode()),
+            pa_csv.ReadOptions(column_names=numbers),
+            pa_csv.ParseOptions(delimiter=mark),
+            pa_csv.ConvertOptions(column_types=dict.fromkeys(numbers, pa.large_string())),
+        )
+    except (pa.ArrowInvalid, UnicodeError):
+        return None
+    columns = [pd.Series(pd.array(column, dtype=STRINGS)) for column in read.columns]
+    is_blank, is_header = np.ones(len(read), bool), np.ones(len(read), bool)
+    for title, column in zip(header, columns, strict=True):
+        if is_blank.any() or is_header.any():
+            cells = trimmed(column)
+            is_blank, is_header = is_blank & (cells == "").to_numpy(), is_header & (cells == title).to_numpy()
+    if is_blank.any() or is_header.any():
+        return None
+    return CellTable.of(header, [column.array for column in columns], np.arange(len(read)) + 2, name, "line")
 
 
 def _delimiter(lines: list[str], marks: str) -> str:

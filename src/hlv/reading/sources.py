@@ -41,7 +41,9 @@ def second_files(options: TableOptions) -> tuple[str, ...]:
     )
 
 
-def read_source(source: Path | pd.DataFrame, options: TableOptions) -> Source:
+def read_source(source: Path | pd.DataFrame | CellTable, options: TableOptions) -> Source:
+    if isinstance(source, CellTable):
+        return Source(source, [], [])
     if isinstance(source, pd.DataFrame):
         return Source(read_table(source), [], [])
     if (folder := locate(source)[0]).is_dir():

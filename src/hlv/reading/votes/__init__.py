@@ -9,12 +9,13 @@ from hlv.core.assemble import VoteTable
 from hlv.reading.options import TableOptions
 from hlv.reading.remarks import Remark, collecting, say
 from hlv.reading.sources import Source, read_source, second_files
+from hlv.reading.tables import CellTable
 from hlv.reading.votes.reader import read_votes
 from hlv.reading.votes.remedies import read_with_remedies
 
 
 def read_vote_table(
-    source: Path | pd.DataFrame, options: TableOptions, seed: int = 0, needs_votes: bool = True
+    source: Path | pd.DataFrame | CellTable, options: TableOptions, seed: int = 0, needs_votes: bool = True
 ) -> VoteTable:
     """From a file, a folder or a DataFrame. What the options leave open is detected, and printed.
 
