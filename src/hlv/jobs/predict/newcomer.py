@@ -27,11 +27,11 @@ def newcomer(
         raise InputError(
             "This model cannot use a new person's votes or traits. Train with method=annotator_history."
         )
-    labels, paired = predictor.labels, predictor.paired
+    labels = predictor.labels
     texts, choices = Texts(*([] for _ in range(predictor.fields))), np.zeros((0, labels.shape[0]), np.int64)
     if votes is not None:
         source = Path(votes) if isinstance(votes, Path | str) else pd.DataFrame(votes)
-        texts, choices = read_own_votes(source, labels, paired, text)
+        texts, choices = read_own_votes(source, labels, predictor.fields, text)
     own = Votes(np.arange(len(texts)), np.zeros(len(texts), np.int64), choices, np.ones(len(texts), np.int64))
     given = _pairs(traits) if isinstance(traits, str) else traits or {}
     if not hasattr(given, "items"):
