@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 
 import pandas as pd
 import pytest
@@ -28,24 +29,50 @@ def test_a_file_goes_to_a_verdict_and_the_printed_command_finds_the_same_runs(sm
     shown = capsys.readouterr().out
     report = json.loads((tmp_path / "runs" / "report" / "report.json").read_text())
     [study] = report["studies"]
-    assert {row["method"] for row in study["variants"]} == {"mv", "sl", "multitask", "ngrams", "blend"}
-    assert study["summary"]["pick"] == "ngrams"  # a text names its label, and the tiny encoder is random
+    assert {row["method"] for row in study["variants"]} == {"mv", "sl", "multitask", "stack"}
+    assert study["summary"]["pick"] == "stack"  # its n-grams see the label that a text names
     assert (
         shown.index("Audit") < shown.index("Plan") < shown.index("What to use") < shown.index("more labels")
     )
     assert report["more_labels"]["items"] == 120 and (tmp_path / "runs/report/more_labels.png").is_file()
 
-    [blend] = tmp_path.glob("runs/table/blend-*/seed-0/run.json")
-    assert [name.partition("-")[0] for name in json.loads(blend.read_text())["members"]] == ["ngrams", "sl"]
     command = next(line for line in shown.splitlines() if "hlv train -m" in line)
     assert cli.main(shlex.split(command)[1:]) == 0
-    assert capsys.readouterr().err.count("Already finished") == 5
+    assert capsys.readouterr().err.count("Already finished") == 4
     assert hlv.compare("runs")["more_labels"] == report["more_labels"]  # a later report keeps it
     assert (tmp_path / "runs/report/more_labels.png").is_file()
 
 
 def test_the_learning_curve_is_of_any_method_with_an_encoder(small):
-    assert hlv.auto(votes(), *small, "method=ngrams,sl")["more_labels"]["items"] == 120
+    assert hlv.auto(votes(), *small, "method=ngrams,stack")["more_labels"]["items"] == 120
+
+
+def test_a_finished_command_plans_nothing_until_its_data_or_runs_change(small, tmp_path, monkeypatch):
+    plans = []
+    monkeypatch.setattr("hlv.jobs.auto.make_plan", lambda request: plans.append(1) or make_plan(request))
+    words = ["votes.csv", *small, "method=ngrams"]
+    votes(30).to_csv("votes.csv", index=False)
+    first = hlv.auto(*words)
+    assert hlv.auto(*words)["studies"] == first["studies"]
+    assert len(plans) == 1
+
+    [folder] = tmp_path.glob("runs/table/*/seed-0")
+    shutil.rmtree(folder)
+    hlv.auto(*words)
+    assert folder.is_dir()
+    votes(33).to_csv("votes.csv", index=False)
+    assert hlv.auto(*words)["studies"][0]["items"] == 33
+
+
+def test_with_machines_it_trains_a_model_that_needs_them_and_one_that_does_not(small, tmp_path):
+    frame = votes(60).replace({"annotator": {"a3": "oracle"}})
+    hlv.auto(frame, *small, "data.machines=[oracle]")
+    needs = {
+        record["method"]: record.get("machines")
+        for record in (json.loads(path.read_text()) for path in tmp_path.glob("runs/table/*/*/run.json"))
+    }
+    assert (needs["machine"], needs["text_stack"]) == (["oracle"], [])
+    assert "stack" in needs
 
 
 def test_a_dataframe_is_read_as_training_reads_it(small, tmp_path, capsys):
@@ -85,7 +112,7 @@ def test_bad_input_gets_a_message_before_training(small, tmp_path, capsys, words
 
 def test_votes_are_given_once():
     with pytest.raises(hlv.InputError, match="Give the votes once"):
-        make_plan("votes.csv", [], pd.DataFrame())
+        hlv.auto("votes.csv", votes=pd.DataFrame())
 
 
 def test_an_audit_takes_a_file(small, capsys):

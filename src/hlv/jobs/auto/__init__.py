@@ -1,6 +1,7 @@
 """From a file of votes to a verdict: audit it, choose a multirun, say which, and run it.
 
-What needs torch is imported once the settings have been read, so that a misspelt one does not wait for it.
+Torch is imported only once there is something to train, so neither a misspelt setting nor a command that has
+finished before waits for it.
 """
 
 from __future__ import annotations
@@ -11,85 +12,56 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from hlv.config import settings
-from hlv.config.composer import Composer
-from hlv.config.data import for_reading, naming_file, unread_data
-from hlv.config.grid import combinations, divide, key_of
-from hlv.config.kept_votes import kept_in_file
-from hlv.core.errors import InputError
+from hlv.core.console import results
 from hlv.jobs.audit import audit
+from hlv.jobs.auto import finished
+from hlv.jobs.auto.request import Request, read_request
 from hlv.jobs.multirun.command import multirun
-from hlv.training.trainer_settings import check_trainer
+from hlv.report.render.audit import show_items
+from hlv.report.render.table import printable
 
 if TYPE_CHECKING:
-    from hlv.jobs.auto.cost import Estimator
     from hlv.jobs.auto.plan import Plan
-
-_PLANNED = ("method", "model.lora", "sweeps", "hydra.sweeper", "hydra/", "hydra.launcher")
-"""Settings that may make sense only beside the plan's own words."""
+    from hlv.jobs.multirun.runner import Outcome
 
 
 def auto(source: Path | str | pd.DataFrame | None, words: Sequence[str], votes: pd.DataFrame | None) -> Any:
     """The content of `report.json`."""
-    plan, estimate = make_plan(source, words, votes)
+    request = read_request(source, words, votes)
+    show_items(request.corpus)
+    if earlier := finished.find(request):
+        _print(earlier.announcement)
+        return earlier.report(request)
 
+    from hlv.jobs.auto.announcing import downloads, warn_of_limits
     from hlv.jobs.auto.more_labels import store_learning_curve
 
-    return multirun(
-        estimate.composer, plan.words, lambda outcome: store_learning_curve(outcome, estimate.hardware)
-    )
+    plan, announcement = make_plan(request)
+    _print({**announcement, "Downloads": downloads(plan)})
+    warn_of_limits(plan, request)
+
+    def before_report(outcome: Outcome) -> None:
+        store_learning_curve(outcome, plan.hardware)
+        if not outcome.failed:
+            finished.remember(request, plan.words, announcement, list(outcome.finished))
+
+    return multirun(request.composer, plan.words, before_report)
 
 
-def make_plan(
-    source: Path | str | pd.DataFrame | None, words: Sequence[str], votes: pd.DataFrame | None = None
-) -> tuple[Plan, Estimator]:
-    """Audit the data, choose the plan, and print both."""
-    if isinstance(source, str) and "=" in source and not Path(source).exists():
-        words, source = [source, *words], None
-    if not all(isinstance(one, str) for one in words):
-        raise InputError("After the file or DataFrame, each setting is a KEY=VALUE string of its own.")
-    given = [one for one in words if key_of(one) != "time"]
-    seconds = _seconds([one.partition("=")[2] for one in words if key_of(one) == "time"])
-    given, composer = _with_data(source, votes, given), Composer()
-    first_job = combinations(divide(composer.overrides(given))[0])[0]
-    unplanned = [one for one in first_job if not key_of(one).startswith(_PLANNED)]
-    unread_data(for_reading(composer.job(unplanned).config))
+def make_plan(request: Request) -> tuple[Plan, dict[str, list[str]]]:
+    """Audit the data and choose the plan. Returns the plan, and the lines that tell of both by heading."""
+    from hlv.jobs.auto.announcing import describe
+    from hlv.jobs.auto.plan import choose
 
-    from hlv.jobs.auto.announcing import announce
-    from hlv.jobs.auto.cost import Estimator
-    from hlv.jobs.auto.plan import choose, choose_folds
-    from hlv.models.language import language_of
-    from hlv.training.trainer import find_hardware
-
-    config = composer.job([one for one in unplanned if not key_of(one).startswith("model")]).config
-    data = unread_data(for_reading(config))
-    data = data.in_folds(choose_folds(config, data, given))
-    found, language = audit(data.corpus), language_of(data.corpus)
-    check_trainer(config["trainer"])
-    estimate = Estimator(data.corpus, find_hardware(config["trainer"])[0], composer)
-    plan = choose(estimate, found, language, given, seconds)
-    announce(plan, estimate, found, language, seconds)
-    return plan, estimate
+    found = audit(request.corpus)
+    plan = choose(request, found)
+    return plan, describe(plan, request, found)
 
 
-def _seconds(times: list[str]) -> float | None:
-    if not times or times[-1] == "null":
-        return None
-    text = times[-1].strip("'\"")
-    span = pd.to_timedelta(text + "s" * text[-1:].isdigit(), errors="coerce")
-    if not span > pd.Timedelta(0):
-        raise InputError(f"time={text} is not a length of time. Write it as time=90s, time=10m or time=2h.")
-    return span.total_seconds()
-
-
-def _with_data(source: Any, votes: Any, given: list[str]) -> list[str]:
-    """The user's words, after those that name their file or DataFrame."""
-    if source is not None and votes is not None:
-        raise InputError("Give the votes once: as a file, as a DataFrame, or in votes=.")
-    if isinstance(source, Path | str):
-        return [*naming_file(source, settings.expand(given)), *given]
-    if (frame := source if votes is None else votes) is not None:
-        return kept_in_file(frame, given)
-    if "data" not in map(key_of, settings.expand(given)):
-        raise InputError("Name a file of votes, as in `hlv auto votes.csv`, or a data set, as in data=demo.")
-    return given
+def _print(sections: dict[str, list[str]]) -> None:
+    for heading, lines in sections.items():
+        if lines:
+            results.print(f"\n{heading}", style="bold")
+        for line in lines:
+            results.print(f"  {printable(line)}", soft_wrap=True)
+    results.print()

@@ -17,14 +17,15 @@ class Suited:
 
     usual: tuple[str, ...]  # the first also suits the methods that train a head on one encoder
     larger: tuple[str, ...]  # for more time, the likeliest to help first
+    to_fine_tune: str  # the one of those to fine-tune, with yet more time
 
 
 def suited_to(corpus: Corpus) -> Suited:
     if not language_of(corpus).english:
-        return Suited(("multilingual_minilm",), ("multilingual",))
+        return Suited(("multilingual_minilm",), ("multilingual",), "multilingual")
     if corpus.field_count == 2:
-        return Suited((DEFAULT_MODEL, "e5_small", "nli"), ("mpnet_base", "toxic_bert"))
-    return Suited((DEFAULT_MODEL, "e5_small"), ("toxic_bert", "mpnet_base"))
+        return Suited((DEFAULT_MODEL, "e5_small", "nli"), ("mpnet_base", "toxic_bert"), "mpnet_base")
+    return Suited((DEFAULT_MODEL, "e5_small"), ("toxic_bert", "mpnet_base"), "mpnet_base")
 
 
 def hub_name(encoder: str) -> str:
@@ -48,6 +49,6 @@ def fetch(name: str) -> None:
         Viewer(viewer.spec, viewer.pretrained, viewer.hardware, caches=False).views(Texts(["a text"]))
     except InputError as error:
         raise InputError(
-            f"{str(error).splitlines()[0]}\nCheck the name and the network. Or name the stack's encoders "
-            "yourself, as presets or folders: 'method.encoders=[minilm]', or 'method.encoders=[]' for none."
+            f"{str(error).splitlines()[0]}\nCheck the name and the network. Or give the stack other encoders, "
+            "as a list of presets or folders, in method.encoders (in a multirun: +suggested.encoders)."
         ) from error
