@@ -10,3 +10,4 @@ max_tokens: ${model.max_tokens}
 long: ${model.long}
 ngrams: true # false leaves out the character n-grams and the texts' lengths
 machines: true # false leaves out the answers of data.machines, so that prediction needs none
+revisions: null # written by hlv, so that other weights in an encoder's folder make another run

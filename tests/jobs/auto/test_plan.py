@@ -44,10 +44,10 @@ def planned(tmp_path, monkeypatch):
 
 
 def test_small_data_gets_folds_and_large_data_a_split(planned):
-    assert planned().settings["folds"] == "5"
-    assert not {"folds", "keep_epoch"} & set(planned(items=8000).settings)
+    assert planned("method=sl").settings["folds"] == "5"
+    assert not {"folds", "keep_epoch"} & set(planned("method=sl", items=8000).settings)
     own = ["test"] * 2400 + ["dev"] * 300 + ["train"] * 300
-    assert "folds" not in planned(items=1000, split=own).settings
+    assert "folds" not in planned("method=sl", items=1000, split=own).settings
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_methods_follow_the_annotators(planned, data, methods):
 
 
 def test_texts_that_are_not_english_get_the_multilingual_encoder(planned):
-    chosen = planned(text=GERMAN).settings
+    chosen = planned("method=stack", text=GERMAN).settings
     assert (chosen["model"], chosen["+suggested.encoders"]) == (
         "multilingual_minilm",
         "[multilingual_minilm]",
@@ -71,7 +71,7 @@ def test_texts_that_are_not_english_get_the_multilingual_encoder(planned):
 
 
 def test_pairs_get_a_cross_encoder_and_downloads_are_named_with_their_size(planned):
-    plan = planned("data.text=[text,reply]", reply="That is so.")
+    plan = planned("method=stack", "data.text=[text,reply]", reply="That is so.")
     assert plan.settings["+suggested.encoders"] == "[minilm,e5_small,nli]"
     assert [line for line in announcing.downloads(plan) if "MB" in line] == ["intfloat/e5-small-v2: 133 MB"]
 
@@ -81,7 +81,7 @@ def test_the_plan_does_without_a_further_encoder_that_will_not_download(planned,
         raise OSError("no network")
 
     monkeypatch.setattr(cost, "download_bytes", refuse)
-    assert planned().settings["+suggested.encoders"] == "[minilm]"
+    assert planned("method=stack").settings["+suggested.encoders"] == "[minilm]"
     assert "e5_small" in capsys.readouterr().err
 
 
@@ -104,16 +104,17 @@ def test_any_setting_overrides_the_plan(planned):
 
 
 def test_time_buys_larger_encoders_and_then_fine_tuning_if_they_fit_in_memory(planned):
-    brief, some, ample = (planned(f"time={time}", pool=0) for time in ("1s", "2m", "99h"))
+    brief, some = (planned("method=stack", f"time={time}") for time in ("1s", "2m"))
+    ample = planned("time=99h", agree=True)
     assert brief.effort.encoders == ("minilm",)
     assert brief.cost.seconds < some.cost.seconds <= 120 < ample.cost.seconds
-    assert {"toxic_bert", "mpnet_base"} <= set(some.effort.encoders) and not some.effort.tuned
+    assert {"toxic_bert", "mpnet_base"} <= set(some.effort.encoders)
     wanted = {"model": "mpnet_base", "model.freeze": "false", "sweeps": "lr_batch"}
     assert wanted.items() <= ample.settings.items()
     assert "stack_blend" in ample.settings["method"]
 
     # Fine-tuning MPNet takes 16 bytes for each of 109 million weights, before any activation.
-    cramped = planned("time=99h", pool=0, gigabytes=3).settings
+    cramped = planned("method=sl,stack", "time=99h", gigabytes=3).settings
     assert (cramped["model"], cramped["model.freeze"]) == ("minilm", "false")
 
 

@@ -49,8 +49,8 @@ def _audit(request: Request, found: Audit) -> list[str]:
     if request.takes_scale:
         lowest, *_, highest = corpus.labels.classes
         lines.append(
-            f"The labels from {lowest} to {highest} are taken for ratings on a scale, where a near miss counts "
-            "for less than a far one. If they only number categories, add data.ordered=false."
+            f"The labels from {lowest} to {highest} are taken for ratings on a scale, where a near miss "
+            "counts for less than a far one. If they only number categories, add data.ordered=false."
         )
     return [*lines, *found["cautions"]]
 

@@ -17,6 +17,7 @@ from hlv.core.votes import Corpus
 from hlv.methods.baseline import Baseline
 from hlv.methods.stack import Stack
 from hlv.methods.stack.encoders import reads_each_field
+from hlv.methods.taught import Taught, lessons
 from hlv.models.hardware import Hardware
 from hlv.models.hub import download_bytes
 from hlv.models.pretrained import Pretrained, fetching
@@ -71,9 +72,10 @@ class Estimator:
                 fit, needed = method.cost(self.corpus)
                 seconds += _JOB + fits * fit * self._share
                 names = method.encoder_names(self.corpus) if isinstance(method, Stack) else []
+                taught = len(lessons(self.corpus)) if isinstance(method, Taught) else 0
                 for name in names:
                     passes = self._forward(name, config["method"], each_field=reads_each_field(name))
-                    encodings[name] = passes * self._items
+                    encodings[name] = max(encodings.get(name, 0), passes * (self._items + taught))
                 host.append(needed + sum(4 * _shape(name).weights for name in names))
         data = _A_CHARACTER * self._bytes.sum() + _A_VOTE * len(self.corpus.train.votes)
         peak = _LIBRARIES + max(host) + data

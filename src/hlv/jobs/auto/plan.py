@@ -13,6 +13,7 @@ from hlv.jobs.auto.cost import Cost, Estimator, bytes_to_download
 from hlv.jobs.auto.effort import Effort, settings_for
 from hlv.jobs.auto.request import Request
 from hlv.methods.baseline import Baseline
+from hlv.methods.stack import Stack
 from hlv.methods.stack.encoders import hub_name, suited_to
 from hlv.models.hardware import Hardware
 from hlv.training import trainer
@@ -42,63 +43,85 @@ def with_encoder(asked: Sequence[JobSettings]) -> settings.Config | None:
 
 
 def choose(request: Request, found: Audit) -> Plan:
-    """Start from the quickest plan, which may overrun the time, and take each further step that fits."""
+    """Start from the usual plan, and take each further step that fits. The quickest may overrun the time."""
     hardware = trainer.find_hardware(request.config["trainer"])[0]
-    estimate = Estimator(request.corpus, hardware)
-
-    def plan(effort: Effort) -> Plan:
-        own = settings_for(effort, request, found)
-        words = [*(f"{key}={value}" for key, value in own.items()), *request.words]
-        one_seed = [*(f"{key}={0 if key == 'seed' else value}" for key, value in own.items()), *request.words]
-        jobs = request.composer.jobs(one_seed)
-        return Plan(effort, own, words, jobs, estimate(jobs, effort.seeds if "seed" in own else 1), hardware)
-
+    planner = _Planner(request, found, Estimator(request.corpus, hardware))
     if not request.corpus.has_texts:
-        return plan(Effort(encoders=(), model=None))
+        return planner.plan(Effort(encoders=(), model=None))
+
     suited = suited_to(request.corpus)
-    tokens, limit = estimate.tokens_of_items, request.config["model"]["max_tokens"]
-    quickest = Effort(
-        suited.usual[:1], suited.usual[0], "ends" if (tokens > limit).mean() > _MANY_LONG else None
-    )
-    best = plan(quickest)
+    tokens, limit = planner.estimate.tokens_of_items, request.config["model"]["max_tokens"]
+    long = "ends" if (tokens > limit).mean() > _MANY_LONG else None
+    usual = Effort(suited.usual, model=suited.usual[0], long=long)
+    chooses_encoders = planner.chooses_encoders(usual)
+    if chooses_encoders:
+        usual = replace(usual, encoders=(suited.usual[0], *_obtainable(suited.usual[1:])))
+    best = planner.plan(usual)
+    if not best.cost.fits or best.cost.seconds > (request.seconds or float("inf")):
+        best = planner.plan(replace(usual, encoders=usual.encoders[:1]))
     if not best.cost.fits:
-        return _lean(plan(replace(quickest, stack=False)), plan(Effort((), model=None, stack=False)))
-
-    def step(seconds: float, **changes: Any) -> Plan:
-        other = plan(replace(best.effort, **changes))
-        return other if other.cost.fits and other.cost.seconds <= seconds else best
-
-    def adding(encoder: str, seconds: float) -> Plan:
-        other = best
-        try:
-            if best.cost.encoders and "+suggested.encoders" in best.settings:
-                other = step(seconds, encoders=(*best.effort.encoders, encoder))
-            if other.cost.encoders == best.cost.encoders:  # the user's methods include no stack
-                return best
-            bytes_to_download(hub_name(encoder))
-            return other
-        except InputError as error:  # the user's own settings have passed already
-            warn(f"The plan does without {encoder}. {str(error).splitlines()[0]}")
-            return best
+        without_stack, without_encoder = replace(usual, stack=False), Effort((), model=None, stack=False)
+        return _lean(planner.plan(without_stack), planner.plan(without_encoder))
 
     on_cpu = hardware.device.type == "cpu"
     budget = request.seconds or _USUAL_SECONDS["cpu" if on_cpu else "gpu"]
-    for encoder in suited.usual[1:]:
-        best = adding(encoder, request.seconds or float("inf"))
     if 1 - tokens.clip(max=limit).sum() / tokens.sum() > _MOST_TOKENS_LOST:
-        best = step(request.seconds or max(budget, _SECONDS_FOR_WINDOWS), long="windows")
+        best = planner.step(best, request.seconds or max(budget, _SECONDS_FOR_WINDOWS), long="windows")
     if request.seconds or not on_cpu:
-        for encoder in suited.larger:
-            best = adding(encoder, budget)
+        for encoder in _obtainable(suited.larger) if chooses_encoders else ():
+            best = planner.step(best, budget, encoders=(*best.effort.encoders, encoder))
         if _can_fine_tune(best):
-            best = step(budget, tuned=True)
+            best = planner.step(best, budget, tuned=True)
     if with_encoder(best.jobs):
-        best = step(budget, seeds=SEEDS)
+        best = planner.step(best, budget, seeds=SEEDS)
     if best.effort.tuned and best.effort.seeds == SEEDS:
         if suited.to_fine_tune in best.effort.encoders:
-            best = step(budget, model=suited.to_fine_tune)
-        best = step(budget, searched=True)
+            best = planner.step(best, budget, model=suited.to_fine_tune)
+        best = planner.step(best, budget, searched=True)
     return best
+
+
+@dataclass(frozen=True)
+class _Planner:
+    request: Request
+    found: Audit
+    estimate: Estimator
+
+    def plan(self, effort: Effort) -> Plan:
+        own = settings_for(effort, self.request, self.found)
+        jobs = self._jobs(effort)
+        cost = self.estimate(jobs, effort.seeds if "seed" in own else 1)
+        return Plan(effort, own, self._words(own), jobs, cost, self.estimate.hardware)
+
+    def step(self, plan: Plan, seconds: float, **changes: Any) -> Plan:
+        """The plan with these changes to its effort, if that fits the memory and the time."""
+        other = self.plan(replace(plan.effort, **changes))
+        return other if other.cost.fits and other.cost.seconds <= seconds else plan
+
+    def chooses_encoders(self, effort: Effort) -> bool:
+        """Whether there is a stack whose encoders the user has left to the plan."""
+        methods = (settings.build(job.config, "method") for job in self._jobs(effort))
+        return any(isinstance(one, Stack) and one.encoders == list(effort.encoders) for one in methods)
+
+    def _words(self, own: Mapping[str, str]) -> list[str]:
+        return [*(f"{key}={value}" for key, value in own.items()), *self.request.words]
+
+    def _jobs(self, effort: Effort) -> list[JobSettings]:
+        """Those of the plan's first seed. Composing a job is slow, and the other seeds cost the same."""
+        own = settings_for(effort, self.request, self.found)
+        return self.request.composer.jobs(self._words(own | {"seed": "0"} if "seed" in own else own))
+
+
+def _obtainable(encoders: Sequence[str]) -> list[str]:
+    """Those of these presets that are on this machine or can be downloaded."""
+    found = []
+    for encoder in encoders:
+        try:
+            bytes_to_download(hub_name(encoder))
+            found.append(encoder)
+        except InputError as error:
+            warn(f"The plan does without {encoder}. {str(error).splitlines()[0]}")
+    return found
 
 
 def _can_fine_tune(plan: Plan) -> bool:

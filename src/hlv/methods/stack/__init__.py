@@ -40,7 +40,7 @@ class Stack(Baseline):
     long: Literal["head", "tail", "ends", "windows"]
     ngrams: bool
     machines: bool
-    revisions: list[str] | None = None  # of the encoders that are folders; `identify` writes them
+    revisions: list[str] | None  # of the encoders that are folders; `identify` writes them
 
     def encoder_names(self, corpus: Corpus) -> list[str]:
         """Hub names or folders."""
@@ -73,8 +73,7 @@ class Stack(Baseline):
     def identify(self, config: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
         """With its encoders named in full. Nothing in it is random, so all seeds are one run."""
         names = self.encoder_names(corpus)
-        method = config["method"] | {"encoders": names, "model": None}
-        method.pop("revisions", None)
+        method = config["method"] | {"encoders": names, "model": None, "revisions": None}
         if folders := [name for name in names if Path(name).expanduser().is_dir()]:
             from hlv.models.pretrained import Pretrained
 
