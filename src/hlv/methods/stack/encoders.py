@@ -49,6 +49,7 @@ def fetch(name: str) -> None:
         Viewer(viewer.spec, viewer.pretrained, viewer.hardware, caches=False).views(Texts(["a text"]))
     except InputError as error:
         raise InputError(
-            f"{str(error).splitlines()[0]}\nCheck the name and the network. Or give the stack other encoders, "
-            "as a list of presets or folders, in method.encoders (in a multirun: +suggested.encoders)."
+            f"{str(error).splitlines()[0]}\nCheck the name and the network. Or give the stack other "
+            "encoders, as a list of presets or folders, in method.encoders "
+            "(in a multirun, +suggested.encoders)."
         ) from error
