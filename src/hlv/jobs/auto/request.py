@@ -9,7 +9,7 @@ import pandas as pd
 
 from hlv.config import settings
 from hlv.config.composer import Composer
-from hlv.config.data import naming_file
+from hlv.config.data import for_reading, naming_file, unread_data
 from hlv.config.grid import combinations, divide, key_of
 from hlv.config.kept_votes import kept_in_file
 from hlv.core.console import quietly
@@ -57,7 +57,7 @@ def read_request(
     config = composer.job(unplanned).config
     check_trainer(config["trainer"])
     if "folds" not in map(key_of, unplanned) and not config["folds"]:
-        config["folds"] = _folds_for(composer.data(config))
+        config["folds"] = _folds_for(unread_data(for_reading(config)))
     corpus = composer.data(config).corpus
 
     takes_scale = config["data"].get("ordered", False) is None and looks_like_scale(corpus.labels)
