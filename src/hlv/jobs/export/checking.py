@@ -78,7 +78,15 @@ def run_export(folder: Path, settings: Mapping[str, Any], texts: Texts) -> Outpu
     with tempfile.TemporaryDirectory() as scratch:
         source, target = Path(scratch, "in.csv"), Path(scratch, "out.csv")
         _as_table(texts, settings["classes"]).to_csv(source, index=False)
-        command = [sys.executable, "-B", folder / "predict.py", source, target, "--text", *texts.columns()]
+        command: list[Any] = [
+            sys.executable,
+            "-B",
+            folder / "predict.py",
+            source,
+            target,
+            "--text",
+            *texts.columns(),
+        ]
         started = time.perf_counter()
         done = subprocess.run(command, capture_output=True, text=True, errors="replace")
         seconds = time.perf_counter() - started

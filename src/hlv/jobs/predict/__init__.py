@@ -97,7 +97,7 @@ def label_with(
     has_texts = needs.fields or any(items.first)
     described = {"id": ids, **(items.columns() if has_texts else {})}
     classes = run.labels.classes
-    table = {name: cells for name, cells in described.items() if name not in classes}
+    table: dict[str, Any] = {name: cells for name, cells in described.items() if name not in classes}
     table |= dict(zip(classes, probabilities.T, strict=True))
     if policy is not None:
         table[COLUMN] = checked_policy.decide(probabilities)

@@ -53,13 +53,14 @@ def model_card(
 ) -> str:
     """`settings` is the export's model.json."""
     members, policy = settings["members"], settings["policy"]
+    warnings = [warning.partition("\n")[0] for warning in summary.warnings]  # without their remedies
     sections = {
         "Verdict": [_paragraph(prose.verdict(summary))],
         "Use": [_use(settings), _paragraph(prose.bases(members))],
         "Data": [_paragraph(prose.data(run))],
         "Scores": [_scores(run).markdown()],
         "Findings": [
-            _list(summary.warnings),
+            _list(warnings),
             _paragraph([*summary.quality, summary.worth]),
             _list(summary.fairness),
         ],
