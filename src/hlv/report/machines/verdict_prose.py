@@ -167,7 +167,8 @@ def with_and_without(difference: Difference, result: Results) -> str:
     outcome = {BETTER: "is better", WORSE: "is worse"}.get(difference.verdict, "is not shown to be better")
     return (
         f"The best model that needs {joined(needed_machines(needing))} for each new item is {needing.label}. "
-        f"The best that needs no machine is {free.label}. The first {outcome}: {_scores(difference, result)}."
+        f"The best that needs no machine is {free.label} ({free.variant.runs[0].run.folder}). "
+        f"The first {outcome}: {_scores(difference, result)}."
     )
 
 
