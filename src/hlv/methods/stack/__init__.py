@@ -80,6 +80,9 @@ class Stack(Baseline):
             method["revisions"] = [Pretrained.find(name).revision for name in folders]
         return config | {"method": method, "seed": 0}
 
+    def record(self, corpus: Corpus) -> dict[str, Any]:
+        return {"deterministic": True}
+
     def fit(self, corpus: Corpus, seed: int) -> StackModel:
         train = corpus.train
         weight = np.ones(len(train)) if train.weight is None else train.weight
