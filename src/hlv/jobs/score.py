@@ -31,6 +31,7 @@ def score(source: Path | pd.DataFrame, name: str, composed: settings.Config, dat
     config = {"method": {"name": name}} | {key: composed[key] for key in KEPT_SETTINGS}
     corpus, judged = _judged(source, config, data)
     config["folds"] = corpus.folds and corpus.folds.count
+    config["data"] = config["data"] | {"name": corpus.name}  # dev rows are another data set, not an edit
     weighting = settings.weighting(config, corpus)
     settings.check_objective(config, corpus, "test")
 
