@@ -38,7 +38,7 @@ def read_batches(paths: Sequence[Path], options: TableOptions, seed: int = 0) ->
     return join_tables(tables, [str(path) for path in paths])
 
 
-def header_of(source: Path | pd.DataFrame, options: TableOptions) -> CellTable:
+def header_of(source: Path | pd.DataFrame | CellTable, options: TableOptions) -> CellTable:
     """The columns that a setting could name, with no rows."""
     with collecting(), quietly():  # the reading proper will say the same
         table, _ = recognise(read_source(source, options)[0], options)

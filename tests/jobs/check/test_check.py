@@ -229,3 +229,37 @@ def test_the_second_batch_of_dices_is_a_failure(data_dir, tmp_path):
     run = hlv.train(*data, "method=ngrams", "logger=none")
     found = hlv.check(run, data_dir / "dices/dices_350_crowdsourced.json", NO_TRIAL)
     assert found["verdict"] == "failing" and found["drift"]["found"] and found["model"]["verdict"] != "better"
+
+
+@pytest.mark.parametrize(
+    "name", ["new.csv", "new.tsv", "new.jsonl", "new.parquet", "new.txt", "frame", "wide"]
+)
+def test_a_large_source_is_read_in_blocks_with_the_same_result(run, name, monkeypatch):
+    new = batch(120, start=150, seed=1).sample(frac=1, random_state=0)  # an item's votes are far apart
+    new.loc[new["id"].str.endswith("3"), "label"] = ""
+    source = new if name == "frame" else Path(name)
+    if name == "new.txt":
+        source.write_text("\n".join(new["comment"].unique()))
+    else:
+        new["comment"] = new["comment"].str.replace("rent ", 'rent, "late"\n😡 ')
+    if name == "wide":
+        source = new.pivot(index="comment", columns="annotator", values="label").reset_index()
+    new.to_csv("new.csv", index=False, encoding="utf-8-sig", lineterminator="\r\n")
+    new.to_csv("new.tsv", index=False, sep="\t")
+    new.to_json("new.jsonl", orient="records", lines=True)
+    new.to_parquet("new.parquet")
+
+    def checked():
+        found = hlv.check(run, source, NO_TRIAL, "data.groups={renting:[rent]}")
+        return [found[key] for key in ("items", "drift", "model", "shares", "findings")]
+
+    whole = checked()
+    for limit, value in {
+        "_LARGE_BYTES": 0,
+        "_LARGE_ROWS": 0,
+        "_BLOCK_CHARACTERS": 3000,
+        "_BLOCK_ROWS": 50,
+    }.items():
+        monkeypatch.setattr(f"hlv.reading.large_files.{limit}", value)
+    monkeypatch.setattr("hlv.jobs.check.reading.text_fields", None)  # which only a whole reading calls
+    assert json.loads(json.dumps(checked()), parse_float=lambda text: pytest.approx(float(text))) == whole

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ from hlv.jobs.check.reading import read_new_items
 from hlv.jobs.predict.items import needs_of
 from hlv.models.base import Saved
 from hlv.models.predictor import Predictor
+from hlv.reading.large_files import TextStore
 from hlv.reading.sets.base import DataSet
 from hlv.report.check.document import document
 from hlv.report.check.page import show, write_page
@@ -54,26 +56,29 @@ def check(
     asked, chosen, about_new = _settings(run, words)
     checked_policy = None if policy is None else Policy.read(policy, run)
     flagged = None if chosen.flag is None else flagged_classes(run.labels, chosen.flag)
-    predictor = Predictor.load(replace(Saved.of(run), resident=True))
-    table = read_new_items(sources, needs_of(run, predictor), chosen.data, about_new)
-    old = _old_data(run, chosen, votes)
-    old_texts = old.corpus.train.texts.rows() if old and old.corpus.has_texts else []
-    new = predict_items(table, predictor, set(plain_texts(old_texts)))
-    del predictor  # retraining needs its memory
+    with closing(TextStore()) as store:
+        predictor = Predictor.load(replace(Saved.of(run), resident=True))
+        table = read_new_items(sources, needs_of(run, predictor), chosen.data, about_new, store)
+        old = _old_data(run, chosen, votes)
+        old_texts = old.corpus.train.texts.rows() if old and old.corpus.has_texts else []
+        new = predict_items(table, store, predictor, set(plain_texts(old_texts)))
+        del predictor  # retraining needs its memory
 
-    found = Checked(run, asked, new.counts, has_old_data=old is not None, policy=checked_policy)
-    if new.counts.new:
-        measure_without_votes(found, new, old_texts)
-    if new.counts.voted:
-        measure_with_votes(found, new, flagged)
-        _try_retraining(found, old, new, out, [word for word in words if word.startswith("--config-dir=")])
-    if found.shares is None and new.counts.voted < new.counts.new:
-        # Votes that are too few, or no random sample, would spoil the new ones.
-        files = [str(one) for one in sources if isinstance(one, Path | str) and not new.counts.voted]
-        options = ["--policy", str(policy)] if isinstance(policy, Path | str) else []
-        file, items = write_sample(new, items_for_margin(asked.margin), out)
-        again = ["hlv", "check", str(run.folder), *files, str(file), *words, *options, "--out", str(out)]
-        found.sample = SampleToLabel(file, items, items_for_margin(asked.margin), shlex.join(again))
+        found = Checked(run, asked, new.counts, has_old_data=old is not None, policy=checked_policy)
+        if new.counts.new:
+            measure_without_votes(found, new, old_texts)
+        if new.counts.voted:
+            measure_with_votes(found, new, flagged)
+            _try_retraining(
+                found, old, new, out, [word for word in words if word.startswith("--config-dir=")]
+            )
+        if found.shares is None and new.counts.voted < new.counts.new:
+            # Votes that are too few, or no random sample, would spoil the new ones.
+            files = [str(one) for one in sources if isinstance(one, Path | str) and not new.counts.voted]
+            options = ["--policy", str(policy)] if isinstance(policy, Path | str) else []
+            file, items = write_sample(new, items_for_margin(asked.margin), out)
+            again = ["hlv", "check", str(run.folder), *files, str(file), *words, *options, "--out", str(out)]
+            found.sample = SampleToLabel(file, items, items_for_margin(asked.margin), shlex.join(again))
 
     content = document(found)
     try:
@@ -122,7 +127,7 @@ def _try_retraining(
         return
     try:
         lines = retraining.commands(found.run, config_dirs)
-        file = keep_table(out, "all_votes.parquet", retraining.all_votes(old, new.table).to_parquet)
+        file = keep_table(out, "all_votes.parquet", retraining.all_votes(old, new.votes).to_parquet)
         found.retraining_commands = [shlex.join([*line, f"data.path={file}"]) for line in lines]
         if not found.settings.retrain:
             found.no_retraining = "check.retrain=false skipped it."

@@ -14,7 +14,7 @@ import pandas as pd
 from hlv.core.errors import InputError
 from hlv.core.files import new_file, refuse_run_folder, replacing
 from hlv.core.hashing import draws
-from hlv.jobs.check.new_items import NewItems, texts_at
+from hlv.jobs.check.new_items import NewItems
 from hlv.reading.output import write_table
 from hlv.report.check.page import GENERATOR
 
@@ -37,7 +37,7 @@ def write_sample(new: NewItems, wanted: int, out: Path) -> tuple[Path, int]:
     """
     rows, ids = np.flatnonzero(new.is_new), new.table.items["id"]
     rows = rows[draws(ids.iloc[rows], 0, "label").argsort()[:wanted]]
-    sample = pd.DataFrame({"id": ids.iloc[rows].tolist(), **texts_at(new.table, rows).columns()})
+    sample = pd.DataFrame({"id": ids.iloc[rows].tolist(), **new.texts(rows).columns()})
     sample = sample.assign(annotator="", label="")
     # Excel needs the mark of utf-8-sig to read UTF-8.
     return keep_table(out, "to_label.csv", lambda path: write_table(sample, path, "utf-8-sig")), len(rows)

@@ -13,7 +13,7 @@ from hlv.analysis.machines.shares import corrected_shares
 from hlv.analysis.review.findings import gaps_of
 from hlv.core.hashing import draws
 from hlv.core.predictions import Predictions
-from hlv.jobs.check.new_items import NewItems, lots_of, plain_texts, texts_at
+from hlv.jobs.check.new_items import NewItems, lots_of, plain_texts
 from hlv.runs.folder import Run
 
 
@@ -22,7 +22,7 @@ def measure_without_votes(found: Checked, new: NewItems, old_texts: Sequence[tup
     reported, rows = _as_reported(found.run), np.flatnonzero(new.is_new)
     if old_texts:
         old = [old_texts[row] for row in _sample_by(lots_of(plain_texts(old_texts)))]
-        found.drift = text_drift(old, texts_at(new.table, rows[_sample_by(new.lot[rows])]).rows())
+        found.drift = text_drift(old, new.texts(rows[_sample_by(new.lot[rows])]).rows())
     else:
         old_sample = reported.pred[draws(reported.ids, 0, "check").argsort()[:MOST_TEXTS]]
         new_sample = new.pred[

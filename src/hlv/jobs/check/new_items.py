@@ -14,9 +14,11 @@ from hlv.core.hashing import draws
 from hlv.core.predictions import Predictions
 from hlv.core.votes import Split, Texts
 from hlv.models.predictor import Predictor
+from hlv.reading.cells import as_column
 from hlv.reading.joining import text_fields, with_items
+from hlv.reading.large_files import TextStore
 
-_CHARACTERS_AT_ONCE = 300_000  # of text, which bounds the memory that a model's features take
+_AT_ONCE = 2000  # items, which bounds the memory that a model's features take
 _FOREIGN = "vote for a class that the model lacks"  # as the reader counts them
 
 
@@ -24,7 +26,8 @@ _FOREIGN = "vote for a class that the model lacks"  # as the reader counts them
 class NewItems:
     """The arrays have a row for each of the table's N items."""
 
-    table: VoteTable
+    table: VoteTable  # with keys for texts
+    store: TextStore
     pred: np.ndarray  # [N, K]
     is_new: np.ndarray  # [N], false where the model was trained on the item's text
     lot: np.ndarray  # [N], a random number that depends on the text alone
@@ -43,10 +46,22 @@ class NewItems:
         )
 
     @cached_property
+    def votes(self) -> VoteTable:
+        """All the items that have votes, those from training too, with their texts."""
+        table = with_items(self.table, self.has_vote)
+        texts = self.texts(np.flatnonzero(self.has_vote)).columns()
+        return replace(
+            table, items=table.items.assign(**{name: as_column(own) for name, own in texts.items()})
+        )
+
+    def texts(self, rows: np.ndarray) -> Texts:
+        return texts_at(self.table, self.store, rows)
+
+    @cached_property
     def voted(self) -> tuple[Split, Predictions]:
         """The new items that have votes, of which there must be some, and their predictions."""
         chosen = self.is_new & self.has_vote
-        corpus = as_sample(with_items(self.table, chosen), "new")
+        corpus = as_sample(with_items(self.votes, self.is_new[self.has_vote]), "new")
         assert corpus
         split = corpus.splits["test"]
         untrained = replace(corpus, splits={"train": split.take(np.zeros(len(split), bool)), "test": split})
@@ -60,26 +75,28 @@ class NewItems:
         return pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
 
 
-def predict_items(table: VoteTable, predictor: Predictor, trained_on: set[str]) -> NewItems:
+def predict_items(table: VoteTable, store: TextStore, predictor: Predictor, trained_on: set[str]) -> NewItems:
     """`trained_on` holds the training texts, as `plain_texts` gives them."""
     total = len(table.items)
     pred, is_new, lot = np.empty((total, len(table.labels.classes))), np.empty(total, bool), np.empty(total)
-    characters = np.sum([table.items[field].str.len() for field in text_fields(table)], axis=0).cumsum()
-    starts = np.flatnonzero(np.diff(characters // _CHARACTERS_AT_ONCE)) + 1
     with progress() as bar:
         task = bar.add_task("Predicting", total=total)
-        for rows in np.split(np.arange(total), starts):
-            texts = texts_at(table, rows)
+        for rows in blocks_of_rows(table):
+            texts = texts_at(table, store, rows)
             plain = plain_texts(texts.rows())
             pred[rows], lot[rows] = predictor.predict(texts)[0], lots_of(plain)
             is_new[rows] = [text not in trained_on for text in plain]
             bar.advance(task, len(rows))
-    return NewItems(table, pred, is_new, lot)
+    return NewItems(table, store, pred, is_new, lot)
 
 
-def texts_at(table: VoteTable, rows: np.ndarray) -> Texts:
+def blocks_of_rows(table: VoteTable) -> list[np.ndarray]:
+    return np.split(np.arange(len(table.items)), range(_AT_ONCE, len(table.items), _AT_ONCE))
+
+
+def texts_at(table: VoteTable, store: TextStore, rows: np.ndarray) -> Texts:
     return Texts(
-        *(table.items[field].iloc[rows].tolist() for field in text_fields(table)),
+        *(store.get(table.items[field].iloc[rows]) for field in text_fields(table)),
         machines={name: answers[rows] for name, answers in table.machines.items()},
         blanks={name: blank[rows] for name, blank in table.blanks.items()},
     )

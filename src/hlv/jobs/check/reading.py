@@ -12,33 +12,67 @@ from hlv.core.assemble import VoteTable
 from hlv.core.console import quietly
 from hlv.core.errors import InputError, listing
 from hlv.core.votes import field_columns
+from hlv.jobs.check.new_items import blocks_of_rows, texts_at
 from hlv.jobs.predict.items import items_from
 from hlv.reading.batches import has_columns, header_of, lacked_columns, without
 from hlv.reading.frames import as_dataframe
-from hlv.reading.joining import join_tables
+from hlv.reading.joining import join_tables, text_fields
+from hlv.reading.large_files import TextStore, first_block, lines_with_keys, with_keys
 from hlv.reading.options import OFF, TableOptions, as_list, is_file_name
+from hlv.reading.tables import CellTable
 from hlv.reading.texts import Needs
 from hlv.reading.votes import read_vote_table
+from hlv.reading.votes.given_groups import groups_from
 
 # The settings that describe how a team writes its votes down, and so hold for its next file too.
 _INHERITED = (
     *("text", "label", "annotator", "id", "groups", "group_share", "annotator_groups", "annotator_file"),
     *("layout", "label_map", "total", "cluster", "machines"),
 )
+_KEYWORD_FILES = (".yaml", ".yml")
 
 
 def read_new_items(
-    sources: Sequence[Any], needs: Needs, trained_with: Mapping[str, Any], given: Mapping[str, Any]
+    sources: Sequence[Any],
+    needs: Needs,
+    trained_with: Mapping[str, Any],
+    given: Mapping[str, Any],
+    store: TextStore,
 ) -> VoteTable:
-    """The items of all the sources, in the model's classes.
+    """The items of all the sources, in the model's classes. Their texts are in `store`, and the table has keys.
 
     `trained_with` are the run's `data.*` settings, which hold where they fit, and `given` are the user's.
     """
+    options, keywords = _options(needs, trained_with, given), None
+    if isinstance(options.groups, dict) or str(options.groups).endswith((*_KEYWORD_FILES, ".json")):
+        options, keywords = replace(options, groups=OFF), options.groups
+    sources = [_as_table(source, needs, store, is_named="text" in given) for source in sources]
+    starts = [None if isinstance(one, CellTable) else first_block(one, options) for one in sources]
+    headers = [
+        header_of(source if start is None else start, options)
+        for source, start in zip(sources, starts, strict=True)
+    ]
+    lacking = [lacked_columns(header, options) for header in headers]
+    mistyped = set(given).intersection(*lacking)  # which the reader refuses, naming the nearest column
+    tables = []
+    for source, start, header, lacked in zip(sources, starts, headers, lacking, strict=True):
+        own = _fitted(options, header, [name for name in lacked if name not in mistyped], needs)
+        tables.append(_read_into(store, source, start, own))
+        _check_fields(tables[-1], needs, header.name)
+    table = join_tables(tables, [header.name for header in headers])
+    if absent := [name for name in needs.machines if name not in table.machines]:
+        raise InputError(f"This model needs each item's answer from {listing(absent)}. Add a column for it.")
+    return table if keywords is None else _with_keyword_groups(table, keywords, store)
+
+
+def _options(needs: Needs, trained_with: Mapping[str, Any], given: Mapping[str, Any]) -> TableOptions:
     assert needs.labels
     inherited = {name: trained_with.get(name) for name in _INHERITED}
     inherited["text"] = list(needs.text_columns) or inherited["text"]
-    if is_file_name(groups := inherited["groups"]) and not groups.endswith((".yaml", ".yml")):
-        inherited["groups"] = None  # a table of the old items' ids
+    if is_file_name(groups := inherited["groups"]) and not (
+        groups.endswith(_KEYWORD_FILES) and Path(groups).exists()
+    ):
+        inherited["groups"] = None  # a table of the old items' ids, or a file that is gone
     if inherited["annotator_file"] and not Path(inherited["annotator_file"]).exists():
         inherited |= {"annotator_file": None, "annotator_groups": None}
     fixed = asdict(needs.labels) | {"classes": list(needs.labels.classes), "split": OFF}
@@ -47,50 +81,74 @@ def read_new_items(
             f"data.{refused[0]} cannot be set: the model's classes are {listing(needs.labels.classes)}, and "
             "all new items are checked. To say which class a label means, use data.label_map."
         )
-    options = settings.check(TableOptions, inherited | dict(given) | fixed, "data")
-
-    sources = [_as_table(source, needs, is_named="text" in given) for source in sources]
-    headers = [header_of(source, options) for source in sources]
-    lacking = [lacked_columns(header, options) for header in headers]
-    mistyped = set(given).intersection(*lacking)  # which the reader refuses, naming the nearest column
-    tables = []
-    for source, header, lacked in zip(sources, headers, lacking, strict=True):
-        own, dropped = options, [name for name in lacked if name not in mistyped]
-        usual = field_columns(needs.fields)
-        if usual and ("text" in dropped or options.text is None) and has_columns(header, usual):
-            own, dropped = replace(own, text=usual), [name for name in dropped if name != "text"]
-        tables.append(_read(source, without(own, dropped, header.name)))
-        _check_fields(tables[-1], needs, header.name)
-    table = join_tables(tables, [header.name for header in headers])
-    if absent := [name for name in needs.machines if name not in table.machines]:
-        raise InputError(f"This model needs each item's answer from {listing(absent)}. Add a column for it.")
-    return table
+    return settings.check(TableOptions, inherited | dict(given) | fixed, "data")
 
 
-def _as_table(source: Any, needs: Needs, is_named: bool) -> Path | pd.DataFrame:
-    """A list of texts, or a file with one on each line, becomes a DataFrame."""
+def _as_table(source: Any, needs: Needs, store: TextStore, is_named: bool) -> Path | pd.DataFrame | CellTable:
+    """A list of texts, or a file with one on each line, becomes a table. A CellTable has keys already."""
     source = as_dataframe(source)
     if isinstance(source, pd.DataFrame):
         return source
-    if isinstance(source, Path | str) and (is_named or ".txt" not in str(source).lower()[-8:]):
-        return Path(source)
-    _, texts = items_from(source, needs, None, None)
-    return pd.DataFrame(texts.columns())
+    if isinstance(source, Path | str):
+        path = Path(source).expanduser()
+        if is_named or ".txt" not in "".join(path.suffixes[-2:]).lower():
+            return path
+        if needs.fields == 1 and (lines := lines_with_keys(path, store)) is not None:
+            return lines
+    return pd.DataFrame(items_from(source, needs, None, None)[1].columns())
 
 
-def _read(source: Path | pd.DataFrame, options: TableOptions) -> VoteTable:
+def _fitted(options: TableOptions, header: CellTable, lacked: Sequence[str], needs: Needs) -> TableOptions:
+    """Without the settings whose columns the table lacks. A sample to label has hlv's own names for its texts."""
+    usual = field_columns(needs.fields)
+    if usual and ("text" in lacked or options.text is None) and has_columns(header, usual):
+        options, lacked = replace(options, text=usual), [name for name in lacked if name != "text"]
+    return without(options, lacked, header.name)
+
+
+def _read_into(
+    store: TextStore, source: Path | pd.DataFrame | CellTable, start: CellTable | None, options: TableOptions
+) -> VoteTable:
+    """`start` is the first block of a large source, which shows the columns that hold its texts."""
+    if isinstance(source, CellTable):
+        return _read(source, options)
+    if (
+        start is not None
+        and (sample := _read_quietly(start, replace(options, machines=None, label=OFF)))
+        and sample.text_columns
+    ):
+        keyed = with_keys(source, options, sample.text_columns, store)
+        if keyed is not None:
+            return _read(keyed, replace(options, text=list(sample.text_columns)))
+    table = _read(source, options)
+    keys = {field: store.put(table.items[field].tolist()) for field in text_fields(table)}
+    return replace(table, items=table.items.assign(**keys))
+
+
+def _read(source: Path | pd.DataFrame | CellTable, options: TableOptions) -> VoteTable:
     """A new file need not have all the machines that the training data had."""
-
-    def has(machine: str) -> bool:
-        try:
-            with quietly():
-                return bool(read_vote_table(source, replace(options, machines=[machine]), needs_votes=False))
-        except InputError:
-            return False
-
     if machines := as_list(options.machines):
-        options = replace(options, machines=list(filter(has, machines)) or None)
+        present = [name for name in machines if _read_quietly(source, replace(options, machines=[name]))]
+        options = replace(options, machines=present or None)
     return read_vote_table(source, options, needs_votes=False)
+
+
+def _read_quietly(source: Path | pd.DataFrame | CellTable, options: TableOptions) -> VoteTable | None:
+    try:
+        with quietly():
+            return read_vote_table(source, options, needs_votes=False)
+    except InputError:
+        return None
+
+
+def _with_keyword_groups(table: VoteTable, keywords: Any, store: TextStore) -> VoteTable:
+    found = []
+    with quietly():  # a group may well have no text among some of the items
+        for rows in blocks_of_rows(table):
+            texts = list(map("\n".join, texts_at(table, store, rows).rows()))
+            found.append(groups_from(keywords, table.items["id"].iloc[rows].tolist(), texts))
+    groups = pd.concat(found).set_axis(table.items.index)
+    return replace(table, items=table.items.assign(**groups))
 
 
 def _check_fields(table: VoteTable, needs: Needs, name: str) -> None:

@@ -49,13 +49,10 @@ def recipes_of(run: Run) -> list[Run]:
 
 
 def old_and_new(old: DataSet, new: VoteTable, splits: Sequence[str]) -> Corpus:
-    """One pooled corpus: the items of these splits of the run's data, and the new items that have votes."""
+    """One pooled corpus: the items of these splits of the run's data, and the new items."""
     table = old.vote_table()
     positions = np.concatenate([old.corpus.splits[name].file_position for name in splits])
-    parts = [
-        with_items(table, np.isin(np.arange(len(table.items)), positions)),
-        with_items(new, np.isin(np.arange(len(new.items)), new.item)),
-    ]
+    parts = [with_items(table, np.isin(np.arange(len(table.items)), positions)), new]
     with quietly():
         return assemble(join_tables(parts, ["old", "new"]), old.name, old.seed, folds=FOLDS)
 
@@ -66,7 +63,7 @@ def try_retraining(run: Run, old: DataSet, new: NewItems, config_dirs: Sequence[
     # The old test items would be more data than the deployed model had. So would dev, unless a fit needs it.
     needs_dev = any("model" in recipe.config or recipe.config.get("calibrate") for recipe in recipes)
     splits = ["test"] if old.corpus.folds else ["train", "dev"] if needs_dev else ["train"]
-    pooled, fold = _holding_out(old_and_new(old, new.table, splits), voted.texts)
+    pooled, fold = _holding_out(old_and_new(old, new.votes, splits), voted.texts)
     seconds = FOLDS * sum(_seconds_of_a_fit(recipe) for recipe in recipes)
     note(
         f"Training on old and new votes {FOLDS} times, which should take about {max(seconds, 1):,.0f} s. "
