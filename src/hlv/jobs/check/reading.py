@@ -39,7 +39,7 @@ def read_new_items(
     given: Mapping[str, Any],
     store: TextStore,
 ) -> VoteTable:
-    """The items of all the sources, in the model's classes. Their texts are in `store`, and the table has keys.
+    """The items of all the sources, in the model's classes, with keys for their texts in `store`.
 
     `trained_with` are the run's `data.*` settings, which hold where they fit, and `given` are the user's.
     """
@@ -99,7 +99,7 @@ def _as_table(source: Any, needs: Needs, store: TextStore, is_named: bool) -> Pa
 
 
 def _fitted(options: TableOptions, header: CellTable, lacked: Sequence[str], needs: Needs) -> TableOptions:
-    """Without the settings whose columns the table lacks. A sample to label has hlv's own names for its texts."""
+    """Without the settings whose columns it lacks. A sample to label has hlv's own names for its texts."""
     usual = field_columns(needs.fields)
     if usual and ("text" in lacked or options.text is None) and has_columns(header, usual):
         options, lacked = replace(options, text=usual), [name for name in lacked if name != "text"]
