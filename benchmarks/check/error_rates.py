@@ -53,10 +53,8 @@ def drift(corpora, trials, rng):
     )
     for new in (50, 300):
         pairs = [text_drift(drawn(old, 600), drawn(other, new)) for old, other in permutations(texts, 2)]
-        found = sum(one.found for one in pairs)
-        print(
-            f"Two sets, {new} new texts: drift in {found} of {len(pairs)}; least AUC {min(one.auc for one in pairs):.2f}"
-        )
+        found, least = sum(one.found for one in pairs), min(one.auc for one in pairs)
+        print(f"Two sets, {new} new texts: drift in {found} of {len(pairs)}; least AUC {least:.2f}")
     for share in (0.05, 0.1, 0.2, 0.3):
         found = []
         for _ in range(5):
@@ -77,7 +75,7 @@ def out_of_fold(corpus):
 
 
 def sample(population, count, rng, votes=None, redrawn=False):
-    """Items drawn with replacement. `votes` keeps that many of each one's, or with `redrawn` draws them anew."""
+    """Drawn with replacement. `votes` keeps that many of each item's, or with `redrawn` draws them anew."""
     rows = rng.integers(len(population.ids), size=count)
     arrays = {name: value[rows] for name, value in vars(population).items() if isinstance(value, np.ndarray)}
     items = replace(population, ids=list(map(str, range(count))), **arrays)

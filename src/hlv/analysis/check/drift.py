@@ -18,8 +18,8 @@ from sklearn.preprocessing import scale
 from hlv.analysis.significance import ALPHA
 from hlv.analysis.words import Words
 
-SMALLEST_AUC = 0.55
-"""A change matters if its AUC is shown to be above this: what a tenth of wholly new texts would give."""
+SMALLEST_AUC = 0.53
+"""A change matters if its AUC is shown to be above this: what 6% of wholly new texts would give."""
 FEWEST_TEXTS, MOST_TEXTS = 10, 2000
 """On each side. More than the most would only show changes that are too small to matter."""
 _FOLDS = 5

@@ -17,6 +17,7 @@ AS_GOOD = "as good"
 AVOIDABLE_ERROR, ERROR_PER_VOTE = "avoidable_error", "error_per_vote"
 TOLERATED_LOSS = 0.25
 """The share of its reported lead over the prior that a model may lose and still be as good."""
+_ALARMS = 2  # a decline and a broken promise each fail a check, so the test of a decline allows for both
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,9 @@ def _decline(new: Predictions, reported: Predictions, prior: Sequence[float]) ->
     if math.isinf(now.error + then.error):
         test = TTest(difference=difference, error=math.inf, freedom=1)
     else:
-        test = TTest.of(difference, [(side.error**2, side.freedom) for side in (now, then)])
+        test = TTest.of(
+            difference, [(side.error**2, side.freedom) for side in (now, then)], multiplier=_ALARMS
+        )
     return Decline(measure, then.difference, now.difference, test, TOLERATED_LOSS * abs(lead))
 
 
