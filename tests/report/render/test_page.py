@@ -11,9 +11,11 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 from simulated import Model, make_corpus, write_runs
 
-from hlv.jobs.report import examine, publish
+from hlv.jobs.report import examine, publish, write_report
 from hlv.report.render import appendix_figures
+from hlv.report.render.drawing import panel
 from hlv.report.render.table import Cell, TextTable
+from hlv.report.section import Section
 
 CLASSES = ["<script>alert(1)</script>", "$\\frac$ & co", "=1+1"]
 GROUPS = ["_under_score_", "[red]a|b[/red] $x^$"]
@@ -69,7 +71,7 @@ def opened(browser, folder, width, tmp_path):
 @pytest.mark.parametrize("width", [360, 1280])
 def test_the_page_works_offline_fits_the_screen_and_shows_names_as_text(awkward, browser, width, tmp_path):
     page = opened(browser, awkward[0], width, tmp_path)
-    assert page.locator("h1").inner_text().startswith(f"Use {METHOD} temperature=")
+    assert page.locator("h1").inner_text().count(f"{METHOD} temperature=") == 1
     assert page.locator("script").count() == 0
     assert page.locator(".heatmap").first.locator("th").all_inner_texts() == [*sorted(GROUPS), *CLASSES]
     assert page.locator(".heatmap .flagged").count() >= 3
@@ -168,6 +170,23 @@ def test_the_first_screen_answers_all_four_questions_and_the_appendix_is_closed(
     ]
     assert questions.last.bounding_box()["y"] < 780
     assert not page.locator(".heatmap").first.is_visible()
+
+
+def test_sections_stand_before_after_and_behind_the_study_with_their_figures(browser, tmp_path):
+    write_runs(tmp_path, make_corpus(30, groups=[]), "sl", seeds=1, dev=False)
+    table = TextTable(["name"], [[Cell("<b>")]])
+    sections = [
+        Section("last", 1, "Closed", ["Hidden."], appendix=True),
+        Section("after", 2, "After", commands=["hlv " + "x" * 200], figures={"plot": panel("A plot", 2)[0]}),
+        Section(None, 3, "First", ["It leads."], overview=table, leads=True),
+    ]
+    content = write_report(examine([tmp_path])[0], [], tmp_path / "report", sections)
+    assert (content["last"], content["after"]) == (1, 2) and "None" not in content
+    page = opened(browser, tmp_path / "report", 360, tmp_path)
+    tops = [
+        page.locator(one).bounding_box()["y"] for one in (".leads td", "h1", "#after img", "details#last")
+    ]
+    assert tops == sorted(tops)
 
 
 def test_table_1_is_bold_by_our_test_on_the_judging_score_and_has_intervals(awkward):

@@ -93,7 +93,7 @@ def _what_would_settle(result: Results, test: TTest, other: str, promising: bool
         needed = f"over {roughly(_HOPELESS * items)} items"
     else:
         needed = f"about {roughly(growth * items)} items"
-    return [f"{least}; showing the {number(abs(test.difference), metric)} seen would take {needed}."]
+    return [f"{least}; showing one as small as that seen would take {needed}."]
 
 
 def _hard_labels(result: Results) -> list[str]:
