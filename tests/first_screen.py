@@ -14,20 +14,22 @@ import numpy as np
 from scipy.special import entr, softmax
 
 from hlv.analysis.against_annotator import against_annotator
-from hlv.analysis.choice import choose
+from hlv.analysis.bootstrap import Bootstrap
 from hlv.analysis.fairness.changes import measure_change
 from hlv.analysis.fairness.gaps import harms_among, measure_gaps
 from hlv.analysis.fairness.questions import questions
 from hlv.analysis.fairness.terms import Terms
 from hlv.analysis.quality import measure_quality
-from hlv.analysis.significance import default_test
+from hlv.analysis.significance import Estimate, default_test, fold_factor
 from hlv.analysis.worth import worth_interval
 from hlv.core.predictions import Predictions, VotePredictions
+from hlv.scores.soft import SCORES
 
 FLAG = [2]
 KINDS = ("base rate", "contested", "batch")
 BATCH_SHARES = np.array([0.08, 0.08, *[0.105] * 8])  # of the items; the first two batches are the 16% group
 BATCH_SIZE = 5
+_bootstraps = {}  # by the number of items, on which alone a report's resamples depend
 
 
 @cache
@@ -158,11 +160,16 @@ def folds(rng, pools, items, votes, width=30, count=5):
             pred[test] = np.maximum(mean + features[test] @ slopes, 1e-3)
         pred /= pred.sum(axis=1, keepdims=True)
         learners[name] = replace(split, pred=pred, groups=(), membership=split.membership[:, :0])
-    result = noisy_votes.analysed(split.pred, {"folds": count}, **learners)
-    over_items = default_test(*(row.scores["brier"] for row in result.rows), items)
+    bootstrap = _bootstraps.get(items) or _bootstraps.setdefault(items, Bootstrap.of(split))
+    terms = [SCORES["brier"].terms(learner) for learner in learners.values()]
+    scores = [
+        Estimate(*(SCORES["brier"].final(t) for t in (own.sum(axis=0)[None], bootstrap.totals(own))))
+        for own in terms
+    ]
+    factors = {"": fold_factor(count), " with twice the variance": 2, " with no correction": 1}
     return {
-        "equal learners are told apart": not choose(result).tied,
-        "and would be without the factor": over_items.significant,
+        f"equal learners are told apart{how}": default_test(*scores, items, factor).significant
+        for how, factor in factors.items()
     }
 
 

@@ -20,11 +20,11 @@ from hlv.analysis.judge import UNTESTED, checked_judge
 from hlv.analysis.people import Gain, measure_gains
 from hlv.analysis.performance import measure_performance
 from hlv.analysis.significance import (
-    FOLD_FACTOR,
     UNDECIDED,
     Estimate,
     corrected,
     default_test,
+    fold_factor,
     paper_test,
     verdict,
 )
@@ -105,7 +105,7 @@ class Results:
     @property
     def fold_factor(self) -> float:
         """What multiplies the items' variance in a test between two methods."""
-        return _fold_factor(self.study)
+        return fold_factor(self.study.record.get("folds"))
 
     def interval(self, row: Row, metric: str) -> tuple[float, float]:
         """The 95% interval of one variant's score, over items and seeds, with no correction."""
@@ -150,7 +150,7 @@ def analyse(
     name, reason = _baseline(study, baseline)
     by_variant = {row.variant: row for row in rows}
     pairs = [(by_variant[method], by_variant[base]) for method, base in pair(study, name).items()]
-    comparisons, factor = [], _fold_factor(study)
+    comparisons, factor = [], fold_factor(study.record.get("folds"))
     for base in dict.fromkeys(base for _, base in pairs):
         comparisons += compare([row for row, its_base in pairs if its_base is base], base, units, factor)
     changes, trades = {}, {}
@@ -197,10 +197,6 @@ def compare(rows: Sequence[Row], baseline: Row, units: int, item_factor: float =
                 Comparison(row.label, baseline.label, metric, *numbers, outcome, test.p_uncorrected, paper_p)
             )
     return comparisons
-
-
-def _fold_factor(study: Study) -> float:
-    return FOLD_FACTOR if study.record.get("folds") else 1.0
 
 
 def _traded_gap(row: Row, base: Row, change: Change) -> Gap | None:

@@ -17,9 +17,6 @@ RESOLUTION = 1e-6
 """Resamples and shuffles are summed in float32, so a smaller difference may be rounding."""
 FEWEST_UNITS = 5
 """Resampling fewer items or clusters shows too little of their noise for any verdict."""
-FOLD_FACTOR = 2.0
-"""Under folds each item is also trained on, which resampling it as a test item does not show. Two learners'
-difference then has up to twice the variance."""
 _MOST_RESAMPLES = 2000
 T = TypeVar("T", bound="Test")
 
@@ -128,7 +125,7 @@ class Guarded(Test):
 def default_test(method: Estimate, baseline: Estimate, units: int, item_factor: float = 1.0) -> TTest:
     """Welch's t-test on the noise of `units` independent items or clusters, plus each side's seed noise.
 
-    `item_factor` multiplies the items' variance: see FOLD_FACTOR.
+    `item_factor` multiplies the items' variance: see `fold_factor`.
     """
     difference = method.mean - baseline.mean
     units = min(units, method.units or units)
@@ -141,6 +138,15 @@ def default_test(method: Estimate, baseline: Estimate, units: int, item_factor: 
     seeds = seed_noise(method.seeds, baseline.seeds)
     parts = [(item_factor * items, units - 1), *seeds]
     return TTest.of(difference, parts, seed_variance=sum(part for part, _ in seeds))
+
+
+def fold_factor(folds: int | None) -> float:
+    """How many times the variance over items a difference between two learners has, under folds.
+
+    Each item is also trained on, which resampling it as a test item does not show. This is the correction of
+    Nadeau and Bengio (2003): 2.25 for five folds.
+    """
+    return 1 + folds / (folds - 1) if folds else 1.0
 
 
 def seed_noise(*sides: np.ndarray) -> list[tuple[float, float]]:

@@ -44,6 +44,11 @@ class Variant:
         """False for predictions that were imported."""
         return self.recorded("steps") is not None
 
+    @property
+    def depends_on_seed(self) -> bool:
+        record = self.runs[0].run.record
+        return not (record.get("deterministic") or record.get("machines_alone"))
+
     def on_dev(self, metric: str) -> float | None:
         """The mean over seeds, if every run has a dev score."""
         values: list[Any] = [tested.on_dev(metric) for tested in self.runs]

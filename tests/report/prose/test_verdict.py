@@ -148,7 +148,7 @@ def test_folds_widen_the_test_between_methods_and_not_that_against_the_prior():
     models = {"a": items, "b": replace(items, pred=(items.pred + 1 / 3) / 2)}
     plain, folded = (report(recorded, **models)[1].choice for recorded in ({}, {"folds": 5}))
     [before], [after] = plain.rivals.values(), folded.rivals.values()
-    assert after.error == pytest.approx(2**0.5 * before.error)
+    assert after.error == pytest.approx(1.5 * before.error)
     assert folded.against_prior.error == plain.against_prior.error
 
 

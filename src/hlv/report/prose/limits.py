@@ -132,7 +132,7 @@ def _of_the_groups(result: Results, focus: Row) -> list[str]:
 
 def _of_the_runs(result: Results, focus: Row) -> list[str]:
     variants, said = [v for v in result.study.variants if not v.kind.trivial], []
-    if single := [variant for variant in variants if len(variant.runs) == 1]:
+    if single := [variant for variant in variants if len(variant.runs) == 1 and variant.depends_on_seed]:
         said.append(
             f"With one seed, seed noise is not covered for {joined(v.label for v in single)}: another run "
             "might do differently. Add seeds with seed=0,1,2."
