@@ -7,7 +7,7 @@ from simulated import TAG_GROUPS, Model, draw_membership, draw_votes, label_spac
 COHORTS = ("ATS", "HOM", "LGB", "LOW", "PUB", "SEN")
 SETTINGS = (
     *("data=table", "data.text=none", "data.layout=counts", "data.multilabel=true"),
-    *("data.label=gold_*", "data.total=votes", "data.groups=cohort_*", "data.dev_share=0.1"),
+    *("data.label=share_*", "data.total=votes", "data.groups=cohort_*", "data.dev_share=0.1"),
 )
 
 
@@ -19,7 +19,7 @@ def write(folder, models: dict[str, Model], items=1100, classes=33, seeds=3):
     sizes = [(inside * items // 1100 + 1, outside * items // 1100 + 1) for inside, outside in TAG_GROUPS]
     cohorts = np.vstack([draw_membership(rng, items, sizes) for _ in range(2)])
 
-    table = pd.DataFrame(gold, columns=[f"gold_{name}" for name in labels.classes])
+    table = pd.DataFrame(gold, columns=[f"share_{name}" for name in labels.classes])
     table["id"], table["split"] = np.arange(2 * items), np.repeat(["train", "test"], items)
     # The files do not say how many people voted, so this is the fewest that give an item's shares.
     table["votes"] = [

@@ -77,6 +77,8 @@ def words_of(folder: Path, typed: Typed) -> list[str]:
             continue
         if name == "method.runs" and run.kind.members:
             value = _members(run, typed)
+        elif name == "data.path" and isinstance(value, list):
+            value = [found_again(str(file), folder) for file in value]
         elif isinstance(value, str) and (value := _mended(name, value, folder, out_of(folder))) is None:
             continue
         # A user may have added settings that the preset lacks.

@@ -75,6 +75,13 @@ def test_it_trains_again_to_the_same_scores(run, way):
     assert scores(run) == before[0] and Run.open(run).record["finished"] > before[1]
 
 
+def test_a_sweeps_progress_names_its_method(run, capsys):
+    more = ["-m", "hydra.sweeper.n_trials=1", "lr=interval(0.01,0.1)", "--config-dir", "my_conf"]
+    assert cli.main(["train", str(run), *more]) == 0
+    [line] = [line for line in capsys.readouterr().err.splitlines() if "trial 0" in line]
+    assert "focal" in line
+
+
 def test_a_run_keeps_its_methods_source_and_never_runs_it_unasked(run, capsys):
     assert (run / "source/portable_focal.py").read_text() == FOCAL
     assert (run / "source/method/focal.yaml").read_text() == PRESET

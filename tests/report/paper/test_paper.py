@@ -138,3 +138,18 @@ def test_friedmans_p_is_the_published_one_for_few_data_sets_and_chi_squareds_for
     assert friedman(np.array([[1, 1, 1, 1], [2, 2, 2, 3], [3, 3, 3, 2]])) == pytest.approx(0.042, abs=5e-4)
     ranks = np.random.default_rng(1).random((4, 60)).argsort(axis=0) + 1
     assert friedman(ranks) == pytest.approx(friedmanchisquare(*ranks).pvalue, abs=0.03)
+
+
+def test_the_ilab_experiment_reports_its_papers_scores_then_and_later(project):
+    words = ["data=table", f"data.path={project.folder / 'votes.csv'}", f"out={project.out}", "logger=none"]
+    report = hlv.multirun("experiment=ilab", "method=majority,prior", *words)
+    [later], _ = examine([project.out])
+    assert report["studies"][0]["judge"] == later.judge == "cross_entropy"
+    for cells in (report["paper"]["scores"], paper.sections([later])[-1].value["scores"]):
+        assert [cell["score"] for cell in cells] == ["micro_f1"] * 2 + ["cross_entropy"] * 2
+
+
+def test_a_file_that_is_no_report_is_not_replaced(study, tmp_path):
+    (tmp_path / "report.html").write_text("my own notes")
+    assert cli.main(["report", str(study), "--out", str(tmp_path)]) == 2
+    assert (tmp_path / "report.html").read_text() == "my own notes"

@@ -46,6 +46,9 @@ def multirun(
         check_early(job)
 
     def run_and_report() -> dict[str, Any] | None:
+        from hlv.jobs.report import check_destination
+
+        check_destination(_report_folder(jobs[0].config))
         if composer.hydra_settings(words).sweeper.n_trials is None:
             from hlv.jobs.multirun.runner import run_jobs
 
@@ -78,6 +81,10 @@ def check_early(asked: JobSettings) -> None:
     settings.check_report(config, corpus)
 
 
+def _report_folder(config: settings.Config) -> Path:
+    return Path(config["out"]).expanduser() / "report"
+
+
 def _report(outcome: Outcome) -> dict[str, Any]:
     """Write the report, and give its comparisons to the logger."""
     from hlv.jobs.report import check_destination, examine, write_report
@@ -87,7 +94,7 @@ def _report(outcome: Outcome) -> dict[str, Any]:
     from hlv.tracking.trackers import Subject
 
     job = next(iter(outcome.finished.values()))
-    out = Path(job.config["out"]).expanduser() / "report"
+    out = _report_folder(job.config)
     flag = job.config["fairness"]["flag"]  # a run that had finished already may hold another
     check_destination(out)
     found, skipped = examine(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from hlv.config.run_data import read_again
 from hlv.core.console import quietly
-from hlv.core.errors import InputError
+from hlv.core.errors import InputError, listing
 from hlv.runs.folder import Run
 from hlv.runs.origin import started_in
 from hlv.runs.places import out_of
@@ -28,8 +28,8 @@ def superseded(runs: Sequence[Run]) -> dict[Run, Superseded]:
     found = {run: Superseded("method", reason) for run, reason in of_edited_methods(runs).items()}
     for run, current, why in outdated(runs, _data_of, _data_version, _data_is_unchanged):
         reason = (
-            f"{run.config['data']['path']} was edited: version {_data_version(run)[:8]} is superseded by "
-            f"{_data_version(current)[:8]}, {why}."
+            f"The data of {listing(_files(run))} has changed: version {_data_version(run)[:8]} is superseded "
+            f"by {_data_version(current)[:8]}, {why}."
         )
         found[run] = Superseded("data", reason)
     outdated_members = {(out_of(run.folder), run.name): why for run, why in found.items()}
@@ -43,12 +43,17 @@ def superseded(runs: Sequence[Run]) -> dict[Run, Superseded]:
 def _data_of(run: Run) -> Hashable | None:
     """One file, read in one way. Two DataFrames have no file, and so are two data sets."""
     data = run.config.get("data") or {}
-    if not isinstance(data.get("path"), str):
+    if not (files := _files(run)):
         return None
-    file = os.path.normpath((started_in(run) or Path()) / Path(data["path"]).expanduser())
+    places = tuple(os.path.normpath((started_in(run) or Path()) / Path(file).expanduser()) for file in files)
     # A setting that a later release added is null in its runs, and absent from earlier ones.
     stated = {key: value for key, value in data.items() if value is not None and key != "path"}
-    return file, repr(sorted(stated.items())), run.record.get("folds")
+    return places, repr(sorted(stated.items())), run.record.get("folds")
+
+
+def _files(run: Run) -> list[str]:
+    path = (run.config.get("data") or {}).get("path") or []
+    return [str(one) for one in path] if isinstance(path, list) else [str(path)]
 
 
 def _data_version(run: Run) -> str:
