@@ -1,7 +1,7 @@
 """`hlv train`: train and score; with -m, compare several methods or seeds."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,11 +10,10 @@ from hydra.types import RunMode
 
 from hlv.config import own_code
 from hlv.config.composer import Composer
-from hlv.config.grid import key_of
 from hlv.config.hydra_state import own_hydra
 from hlv.config.presets import ROOT, hydra_errors
 from hlv.config.settings import config_dirs
-from hlv.core.console import results, warn
+from hlv.core.console import results
 from hlv.jobs.multirun.command import multirun, train_one
 from hlv.jobs.multirun.launchers import launched_job
 
@@ -37,25 +36,18 @@ def main(argv: Sequence[str]) -> None:
             _, run = train_one(composer.job(words))
             if run:
                 _show(run)
-                _warn_of_edits(run, flags.settings)
+                _relate(flags.settings, [run.folder])
         elif context.sweeper["_target_"].endswith("HlvSweeper"):
-            multirun(composer, words)
+            multirun(composer, words, lambda outcome: _relate(flags.settings, outcome.finished))
         else:  # the user has chosen another of Hydra's sweepers, which makes the jobs itself
             with hydra_errors(words), own_hydra(composer.folder) as app:
                 app.multirun(composer.name, launched_job, [*words, "hydra.mode=MULTIRUN"])
 
 
-def _warn_of_edits(run: "Run", words: Sequence[str]) -> None:
-    """Someone who trains a run again expects its scores, so say why they may differ."""
-    from hlv.runs.folder import Run, is_finished
+def _relate(words: Sequence[str], folders: Collection[Path]) -> None:
+    from hlv.jobs.runs.again import relate_to_earlier  # a mistake in the settings does not wait for pandas
 
-    typed = {key_of(word).partition(".")[0] for word in words if "=" in word}
-    for earlier in (Run.open(word) for word in words if "=" not in word and is_finished(Path(word))):
-        then, now = earlier.config["method"], run.config["method"]
-        if then["_target_"] == now["_target_"] and then.get("code") != now.get("code"):
-            warn(f"The code of {now['name']} has been edited since {earlier.folder} was trained.")
-        if earlier.record["data_hash"] != run.record["data_hash"] and not typed & {"data", "folds"}:
-            warn(f"The data has been edited since {earlier.folder} was trained.")
+    relate_to_earlier(words, folders)
 
 
 def _conf_folder(flags: argparse.Namespace) -> Path:

@@ -49,10 +49,10 @@ def _code(kind: type) -> dict[str, SourceFile]:
 
 def _from_notebook(kind: type) -> dict[str, SourceFile]:
     """A notebook has no file, but Jupyter keeps the cell in which each of the class's functions was run."""
-    cells = {}
+    cells = []
     for function in filter(inspect.isfunction, vars(kind).values()):
         with suppress(OSError, TypeError):
             if function.__module__ == kind.__module__:
                 lines, _ = inspect.findsource(function)
-                cells["".join(lines)] = None
-    return {"notebook.py": SourceFile("\n\n".join(cells))} if cells else {}
+                cells.append("".join(lines))
+    return {"notebook.py": SourceFile("\n\n".join(dict.fromkeys(cells)))} if cells else {}

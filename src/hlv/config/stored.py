@@ -109,7 +109,7 @@ def presets(group: str, folders: Sequence[Path]) -> dict[Path, dict[str, Any]]:
 
 def _settings(run: Run) -> dict[str, Any]:
     """By dotted name. A setting that is newer than the run has the value at which it changes nothing."""
-    settings = {}
+    settings: dict[str, Any] = {}
     for key, value in run.config.items():
         if isinstance(value, dict):
             settings |= {f"{key}.{name}": own for name, own in value.items()}

@@ -23,6 +23,7 @@ from hlv.runs.kinds import Kind, of_first_runs
 from hlv.scores.summary import Scores
 
 FORMAT_VERSION = 1
+FAILURE = "failure.txt"  # in a run that failed, with the reason
 
 _NEEDED = re.compile(r"config\.yaml|scores\.json|predictions/[a-z]+\.parquet")  # users may delete the others
 _RECORD = {"seed": int, "method": str, "data": str, "data_hash": str, "items": dict, "prior": list}
@@ -63,7 +64,8 @@ class Run:
         folder = Path(folder)
         if not is_finished(folder):
             cause = "is unfinished" if (folder / "config.yaml").exists() else "is not a run folder"
-            raise InputError(f"{folder} {cause}: it has no run.json.")
+            why = f" It failed, and its {FAILURE} says why." if (folder / FAILURE).exists() else ""
+            raise InputError(f"{folder} {cause}: it has no run.json.{why}")
         with reading(folder / "run.json") as path:
             record = json.loads(path.read_bytes())
             if record["format_version"] > FORMAT_VERSION:

@@ -11,9 +11,7 @@ from filelock import FileLock, Timeout
 
 from hlv.core.errors import HlvError, InputError, as_user_error
 from hlv.core.files import locked, write_text
-from hlv.runs.folder import is_finished
-
-FAILURE = "failure.txt"
+from hlv.runs.folder import FAILURE, is_finished
 
 
 def find_runs(folder: Path, seen: set[Path] | None = None) -> list[Path]:

@@ -102,7 +102,7 @@ def test_the_reports_commands_make_it_again_even_after_an_edit(run, original, mo
         assert words[0] == "hlv" and cli.main(words[1:]) == 0
     again = json.loads(Path("reproduced/report/report.json").read_text())
     assert len(list(Path("reproduced").glob("table/*/seed-*"))) == 5
-    assert again["paper"]["scores"] == report["paper"]["scores"]
+    assert again["paper"] == report["paper"]
 
 
 def test_a_report_leaves_superseded_runs_out_unless_asked(run, capsys):

@@ -45,7 +45,7 @@ def list_caches() -> list[Cache]:
 def choose_caches(names: Sequence[str]) -> list[Cache]:
     """A model is named in full, or by what follows the last slash."""
     caches = list_caches()
-    chosen = {}
+    chosen: dict[str, Cache] = {}
     for name in names:
         found = [cache for cache in caches if name in (cache.model, Path(cache.model).name, EVERY_MODEL)]
         if not found and name != EVERY_MODEL:

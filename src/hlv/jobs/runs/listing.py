@@ -12,9 +12,9 @@ import yaml
 
 from hlv.core.errors import InputError
 from hlv.jobs.runs.superseded import superseded
-from hlv.runs.folder import Run, is_finished
+from hlv.runs.folder import FAILURE, Run, is_finished
 from hlv.runs.origin import finished_at
-from hlv.runs.places import FAILURE, find_runs, is_training, out_of, with_drafts
+from hlv.runs.places import find_runs, is_training, out_of, with_drafts
 
 FINISHED, UNFINISHED, FAILED, DAMAGED, SUPERSEDED = STATUSES = (
     "finished",

@@ -19,8 +19,9 @@ from hlv.jobs.runs.listing import (
     read_mapping,
     with_neighbours,
 )
+from hlv.runs.folder import FAILURE
 from hlv.runs.origin import SOURCE
-from hlv.runs.places import FAILURE, delete, out_of
+from hlv.runs.places import delete, out_of
 from hlv.runs.tuning import TUNING
 
 REMOVABLE = (SUPERSEDED, FAILED, UNFINISHED, DAMAGED)

@@ -35,8 +35,8 @@ def superseded(runs: Sequence[Run]) -> dict[Run, Superseded]:
     outdated_members = {(out_of(run.folder), run.name): why for run, why in found.items()}
     for ensemble in runs:
         for member in ensemble.record.get("members") or ():
-            if why := outdated_members.get((out_of(ensemble.folder), member)):
-                found.setdefault(ensemble, why)
+            if cause := outdated_members.get((out_of(ensemble.folder), member)):
+                found.setdefault(ensemble, cause)
     return found
 
 

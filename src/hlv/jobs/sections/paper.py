@@ -41,7 +41,8 @@ def sections(found: Sequence[Results], scores: Sequence[str] = (), spread: str =
     scores = scores or _asked_by_runs(found)
     entries, columns = line_up(found), _columns(found, scores)
     judges = {result.judge for result in found}
-    ranked_on = list(dict.fromkeys(scores)) or [judges.pop() if len(judges) == 1 else None]
+    shared_judge = judges.pop() if len(judges) == 1 else None
+    ranked_on: list[str | None] = [*dict.fromkeys(scores)] or [shared_judge]
     rankings = [ranking for metric in ranked_on if (ranking := rank(found, entries, metric))]
     tables = {
         "scores": score_table(entries, columns, rankings, spread),
@@ -75,7 +76,7 @@ def sections(found: Sequence[Results], scores: Sequence[str] = (), spread: str =
     value = {"method": method, "scores": records["scores"], "tuning": records["tuning"]}
     where = (
         f"This paragraph and the tables are in {FILES}/paper_*, as LaTeX, Markdown and CSV. "
-        "`hlv report --scores` chooses the scores, and `--spread interval` gives intervals."
+        "The option --scores chooses the scores, and --spread interval gives intervals."
     )
     appendix = Section(
         "paper",

@@ -145,10 +145,10 @@ def _tests(found: Sequence[Results]) -> list[str]:
         )
         if clustered := [one.study.name for one in tested if one.study.items.clusters is not None]:
             sentences.append(f"On {_all(clustered)}, whole clusters of items were resampled.")
-        if widened := [result for result in tested if result.fold_factor != 1]:
+        if factors := sorted({result.fold_factor for result in tested} - {1}):
             sentences.append(
-                "Under cross-validation the bootstrap's variance was multiplied by "
-                f"{widened[0].fold_factor:g}, to allow for the noise of the training items."
+                "Under cross-validation the bootstrap's variance was multiplied by 1 + k/(k − 1) for k folds "
+                f"({_all(f'{one:.3g}' for one in factors)}), to allow for the noise of the training items."
             )
         if 1 in seeds:
             sentences.append("Where a method has a single run, the test leaves out the noise of its seed.")
