@@ -35,18 +35,19 @@ class Machine(Baseline):
         return chosen
 
     def identify(self, config: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
-        """However the machines were named, the same machines make the same run."""
+        """However the machines were named, the same machines make the same run. So do all seeds."""
         names = self.machines(corpus)
         for name in names:
             check_overlap(corpus, name)
-        return config | {"method": config["method"] | {"annotator": names if names[1:] else names[0]}}
+        method = config["method"] | {"annotator": names if len(names) > 1 else names[0]}
+        return config | {"method": method, "seed": 0}
 
     def fit(self, corpus: Corpus, seed: int) -> MachineModel:
         shares = corpus.labels.by_class(corpus.train.distribution)
         return MachineModel.fit(corpus.labels, self.machines(corpus), corpus.train.texts, shares)
 
     def record(self, corpus: Corpus) -> dict[str, Any]:
-        return {"machines": self.machines(corpus), "machines_alone": True}
+        return {"machines": self.machines(corpus), "machines_alone": True, "deterministic": True}
 
     def write(self, folder: Path, corpus: Corpus) -> None:
         if len(names := self.machines(corpus)) == 1:

@@ -63,7 +63,8 @@ class Taught(Stack):
         return replace(self, machines=False).fit_to(corpus, texts, distribution, rows)
 
     def record(self, corpus: Corpus) -> dict[str, Any]:
-        return {"taught_by": list(corpus.machines), "taught_items": len(lessons(corpus))}
+        teaching = {"taught_by": list(corpus.machines), "taught_items": len(lessons(corpus))}
+        return super().record(corpus) | teaching
 
 
 def worth_trying(corpus: Corpus) -> bool:
