@@ -1,7 +1,7 @@
 """Finding random voters without accusing strict ones, beside cleanlab and crowd-kit.
 
 Of the annotators with 20 votes or more, a tenth are made random and a tenth strict. Each system names
-as many as there are random voters, and then twice as many.
+as many as there are random voters, and then twice as many. hlv names no more than it ranks.
 
 Usage: python benchmarks/review/annotators.py [SEEDS], after `pip install cleanlab crowd-kit`.
 """
@@ -74,8 +74,10 @@ def compare(name, seeds):
         people = faulty.review(pred).annotators
         untouched = np.setdiff1d(judged, [*random, *strict])
         flags.append([people.suspect[group].mean() for group in (random, strict, untouched)])
-        for system, scores in [("hlv", pd.Series(people.signal)), *peers(faulty, pred, seed)]:
-            lowest = scores[judged].sort_values(kind="stable").index
+        orders = {"hlv": pd.Index(people.ranked[np.isin(people.ranked, judged)])}
+        for system, scores in peers(faulty, pred, seed):
+            orders[system] = scores[judged].sort_values(kind="stable").index
+        for system, lowest in orders.items():
             named = lowest[: len(random)], lowest[: 2 * len(random)]
             counts[system].append([some.isin(group).sum() for some in named for group in (random, strict)])
     print(f"{name}: {seeds * len(random)} random and as many strict voters over {seeds} seeds")
@@ -96,6 +98,10 @@ def real_views():
     print(pd.DataFrame({**data.traits, "signal": people.signal, "random": people.random}).round(2))
     data, rng = load("MultiPICo"), np.random.default_rng(0)
     people = data.review(data.predictions()).annotators
+    lowest = people.signal < np.quantile(people.signal, 0.2)
+    listed = pd.DataFrame({"lowest fifth by signal": lowest, "ranked": people.suspect})
+    by_country = listed.groupby(np.array(data.traits["nationality"], object))
+    print("MultiPICo, by nationality:", by_country.mean().assign(people=by_country.size()).round(2), sep="\n")
     orders = (rng.permutation(len(people.votes)) for _ in range(400))
     traits = (
         {name: np.array(values, object)[order] for name, values in data.traits.items()} for order in orders

@@ -10,12 +10,16 @@ import pandas as pd
 from cleanlab.multiannotator import get_label_quality_multiannotator
 from real import load, shuffled
 
+from hlv.analysis.review.errors import ItemErrors
+
 SEEDS = range(5)
 
 
 def worst_first(data, pred):
     """Each system's items. cleanlab scores the majority's label, as that is the one in doubt."""
-    listed = data.review(pred).items()
+    listed, cast = data.review(pred).items(), data.counts[:, 0].sum(axis=1)
+    misleading = listed.index[listed["kind"] == "misleading"]
+    errors = ItemErrors(data.labels, data.counts[:, 0] / cast[:, None], pred[:, 0], cast)
     found = get_label_quality_multiannotator(
         data.matrix()[0],
         pred[:, 0],
@@ -28,7 +32,8 @@ def worst_first(data, pred):
     tied = (counts == counts.max(axis=1, keepdims=True)).sum(axis=1) > 1
     quality = np.where(tied, np.inf, quality)  # no planted fault is a tie, and ties would fill its list
     return {
-        "hlv": listed.index[listed["kind"] == "misleading"],
+        "hlv, misleading": misleading,
+        "hlv, errors": errors.clearest(misleading),
         "cleanlab": quality.argsort(kind="stable"),
     }
 

@@ -58,7 +58,7 @@ def load(name):
     counts = everything.counts[:, 0] + 0.5 * everything.gold.mean(axis=0)
     searched, planted = (
         Viewer.named(encoder).views(everything.texts, ["all.mean"])["all.mean"]
-        for encoder in ("minilm", "intfloat/e5-small-v2")
+        for encoder in ("minilm", "e5_small")
     )
     candidates = Candidates.of(Words.of(everything.texts.rows()), [searched])
     truth = counts / counts.sum(axis=1, keepdims=True)
@@ -89,7 +89,7 @@ def trial(crowd, votes, rng):
 
 
 if __name__ == "__main__":
-    messages.quiet, trials, rows = True, int(sys.argv[1]) if sys.argv[1:] else 200, {}
+    messages.quiet, trials, rows = True, int(sys.argv[1]) if sys.argv[1:] else 40, {}
     for name in DATA:
         crowd = load(name)
         for votes in (2, 3, 5):

@@ -16,6 +16,7 @@ from hlv.analysis.significance import ALPHA
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+")
 _WORD = regex.compile(r"\w+(?:'\w+)?|\p{Extended_Pictographic}")
 _ESCAPED_LINE_BREAK = "\\n"  # some exports write it out, and its `n` would join the next word
+_TELLING_RATIO = 2  # a typical word is at least this many times as common inside as elsewhere
 
 
 def words_of(text: str) -> set[str]:
@@ -69,7 +70,7 @@ class Words:
         share = within / size
         share_elsewhere = (self.text_counts - within + 0.5) / (total - size + 1)
         # A word must be both common inside and rare elsewhere, so that neither "the" nor a typo comes first.
-        telling = share * np.log(np.maximum(share / share_elsewhere / 1.5, 1))
+        telling = share * np.log(np.maximum(share / share_elsewhere / _TELLING_RATIO, 1))
         best = np.argsort(-telling, kind="stable")[: min(most, np.count_nonzero(telling))]
         if significant:
             p = hypergeom.sf(within[best] - 1, total, self.text_counts[best], size)

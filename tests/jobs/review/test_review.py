@@ -114,9 +114,7 @@ def test_label_studio_gets_the_texts_as_they_are_and_its_export_comes_back(run, 
     (tmp_path / "export.json").write_text(json.dumps(export))
     votes = hlv.load_votes("data=table", "data.path=export.json", "data.id=data.id")
     assert set(votes["id"]) == set(wanted["id"])
-    old = hlv.load_votes("data=table", f"data.path={run.parents[3]}/votes.csv", *SETTINGS)
-    pd.concat([old, votes]).drop(columns="split").to_parquet("all.parquet")
-    both = hlv.audit("data=table", "data.path=all.parquet")
+    both = hlv.audit("data=table", f"data.path=[{run.parents[3]}/votes.csv,export.json]", *SETTINGS)
     assert (both["items"], both["votes"]) == (152, 150 * 8 + 152)
 
     export[-1]["annotations"] = []

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hlv.analysis.review.crowd import as_questions
 from hlv.core.labels import LabelSpace
@@ -65,3 +66,13 @@ class ItemErrors:
     def clearness(self) -> np.ndarray:
         """The avoidable error, or with one vote the distance, discounted where there are few votes, [N]."""
         return np.where(self.votes > 1, self.avoidable, self.distance) * self.votes / (self.votes + 1)
+
+    def clearest(self, misleading: ArrayLike) -> np.ndarray:
+        """The positions of the items whose votes favour another answer by more than their noise, in order.
+
+        Left out are those at `misleading`, whose votes are in doubt. But a single vote cannot settle which
+        side is wrong, so such an item stays.
+        """
+        doubted = np.isin(np.arange(len(self.votes)), misleading) & (self.votes > 1)
+        rows = np.flatnonzero(self.wrong & (self.clearness > 0) & ~doubted)
+        return rows[np.argsort(-self.clearness[rows], kind="stable")]

@@ -68,11 +68,13 @@ def review(
     found = Review(corpus.labels, covered.votes, pred, len(corpus.annotators), model_fails)
 
     behind = [*(_as_finding(one, covered) for one in slices), *about_groups]
+    listed = found.items()
+    clearest = covered.errors.clearest(listed.index[listed["kind"] == MISLEADING])
     tables = {
         "items": prose.item_table(found, named),
         "annotators": _annotator_table(found, corpus, flagged),
         "next": prose.next_table(found, named),
-        "errors": failures.error_table(found, named, covered.errors, _clearest_errors(found, covered)),
+        "errors": failures.error_table(found, named, covered.errors, clearest),
         "slices": failures.slice_table(slices, covered.errors),
         "findings": failures.finding_table(found, named, covered.errors, behind),
     }
@@ -110,19 +112,6 @@ def _about_groups(
 def _as_finding(found: Slice, covered: OutOfSample) -> Finding:
     rows = found.rows[np.argsort(-covered.errors.clearness[found.rows], kind="stable")]
     return Finding(failures.slice_sentence(found, covered.errors), "slice", failures.slice_name(found), rows)
-
-
-def _clearest_errors(found: Review, covered: OutOfSample) -> np.ndarray:
-    """Items whose votes favour another answer by more than their own noise, unless those votes may mislead.
-
-    A single vote cannot settle which of the two is wrong, so such an item may be on both lists.
-    """
-    errors, listed = covered.errors, found.items()
-    doubted = np.isin(np.arange(len(covered)), listed.index[listed["kind"] == MISLEADING]) & (
-        errors.votes > 1
-    )
-    rows = np.flatnonzero(errors.wrong & (errors.clearness > 0) & ~doubted)
-    return rows[np.argsort(-errors.clearness[rows], kind="stable")]
 
 
 def _annotator_table(found: Review, corpus: Corpus, flagged: list[int] | None) -> pd.DataFrame:

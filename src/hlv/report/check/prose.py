@@ -87,7 +87,7 @@ def about_drift(found: Checked) -> list[str]:
     if not drift.found:
         answer = "Not by enough to be sure that it matters." if low > 0.5 else "No change is shown."
         return [f"{answer} {told}", *said]
-    told += f" It would take {drift.changed_share:.0%} of texts of a wholly new kind to give that."
+    told += f" That is as if {drift.changed_share:.0%} of the texts were of a wholly new kind."
     changes = {"Commoner now": drift.new_words, "Rarer now": drift.rarer_words}
     return [f"Yes. {told}", *(f"{name}: {_words(words)}." for name, words in changes.items() if words), *said]
 
@@ -152,8 +152,8 @@ def about_promise(found: Checked) -> list[str]:
         return [f"{answer}. It promised {promised(promise)}, which applies to none of the items with votes."]
     rate, low, high = overall.as_promised(promise)
     said = [
-        f"{answer}. It promised {promised(promise)}, and has {percent(rate)} ({percent(low)} to "
-        f"{percent(high)}) on {count(overall.mistakes.of, 'item')}."
+        f"{answer}. It promised {promised(promise)}, and has {rate:.1%} ({low:.1%} to {high:.1%}) "
+        f"on {count(overall.mistakes.of, 'item')}."
     ]
     if found.promise.allowance >= 0.005:
         said.append(

@@ -16,6 +16,7 @@ from hlv.report.prose.wording import count, joined
 
 SLICE_COLUMNS = ("slice", "kind", "items", "error", "error_elsewhere", "p", "merged", "reason")
 _ON_THE_FIRST_SCREEN = 5  # slices
+_NOTABLE_LEAN = 0.05  # in a class's share of the votes
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +45,13 @@ def slice_sentence(found: Slice, errors: ItemErrors) -> str:
         )
     gold, pred = errors.gold[found.rows].mean(axis=0), errors.pred[found.rows].mean(axis=0)
     k = int(np.argmax(abs(gold - pred) + 1e-6 * (gold - pred)))  # with two classes, the one that it misses
+    lean = "Its errors there favour no one class."
+    if abs(gold[k] - pred[k]) >= _NOTABLE_LEAN:
+        name = errors.labels.classes[k]
+        lean = f"There it expects {pred[k]:.0%} of votes for '{name}', and people give {gold[k]:.0%}."
     return (
         f"On {len(found.rows):,} {slice_name(found)}{company}, its avoidable error is {found.error:z.3f}, "
-        f"against {found.error_elsewhere:z.3f} elsewhere. There it expects {pred[k]:.0%} of votes for "
-        f"'{errors.labels.classes[k]}', and people give {gold[k]:.0%}."
+        f"against {found.error_elsewhere:z.3f} elsewhere. {lean}"
     )
 
 
@@ -73,7 +77,7 @@ def first_screen(slices: pd.DataFrame, errors: ItemErrors, has_texts: bool, enco
             f"No search for slices was possible. It takes {FEWEST_ITEMS} items with two votes or more, to "
             f"tell the model's error from disagreement, and there are {judged:,}."
         ]
-    topics = f"the topics that {Path(encoder).name} sees" if encoder else "words that go together"
+    topics = f"the topics that {Path(encoder).name} sees" if encoder else "the topics that they form"
     search = f"A search of {judged:,} items, by words and by {topics},"
     if slices.empty:
         return [f"{search} finds no slice on which the model is further from the crowd than elsewhere."]
