@@ -1,9 +1,8 @@
-"""What people call their columns, what a column holds, and finding the text and the id."""
+"""What people call their columns, and finding the text and the id."""
 
 import re
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from hlv.core.errors import InputError
@@ -11,12 +10,8 @@ from hlv.core.hashing import text_id
 from hlv.reading.cells import (
     STRINGS,
     as_text,
-    find_separator,
     identifier,
-    key,
     matching,
-    number,
-    parts,
     per_value,
     quoted,
     structure,
@@ -24,6 +19,15 @@ from hlv.reading.cells import (
     tidy,
 )
 from hlv.reading.codes import combine, distinct, firsts
+from hlv.reading.contents import (
+    holds,
+    holds_text,
+    holds_turns,
+    is_prose,
+    is_wordy,
+    sample,
+    turns_in,
+)
 from hlv.reading.options import OFF
 from hlv.reading.remarks import Unclear, remedy, warn
 from hlv.reading.tables import CellTable, name_key, remembered, shown
@@ -50,13 +54,7 @@ BOOKKEEPING = (
     r"unnamed:.*|index|_.*|.*(time|timestamp|date|createdat|updatedat|seconds|duration|confidence)"
     r"|notes?|comments?|remarks?|why|status|lang(uage)?|(example|item|text)(very)?unclear|skipped|flagged"
 )
-SUMMARY = re.compile(r"(?i)(.*[\W_])?(gold|maj|majority|final|consensus|adjudicated|mean|total)([\W_].*)?")
 _QUALITY = r"(?i).*(ity|ency|[ae]nce|ness|acy|score|overall|tone|style|grammar|safety|sentiment|detail)s?"
-_SPEAKER, _SAID = (
-    ("role", "from", "speaker", "author", "sender"),
-    ("content", "value", "text", "message", "utterance"),
-)
-_WORDS = r"\pL [\pL\d]|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{4}"
 _PAIRS = (
     *(("premise", "hypothesis"), ("text", "textpair"), ("text", "pair"), ("texta", "textb")),
     *((f"{stem}1", f"{stem}2") for stem in ("text", "sentence", "question")),
@@ -77,97 +75,6 @@ def usual(columns: Sequence[str], patterns: Sequence[str]) -> list[str]:
     return []
 
 
-@remembered
-def sample(table: CellTable, column: str, size: int = 2000) -> pd.Series:
-    """Cells that are not blank, from all over the table."""
-    rows = np.flatnonzero(table.frame[column] != "")
-    cells = table.frame[column].iloc[rows[:: max(len(rows) // size, 1)]].str.strip()
-    return cells[cells != ""]
-
-
-@remembered
-def words(table: CellTable, column: str) -> set[str]:
-    return {key(cell) for cell in sample(table, column).unique().tolist()} - {""}
-
-
-@remembered
-def holds(table: CellTable, column: str, kind: type | tuple[type, ...]) -> bool:
-    """Whether the column's cells are lists, or objects."""
-    cells = sample(table, column, 50).tolist()
-    return bool(cells) and all(isinstance(structure(cell), kind) for cell in cells)
-
-
-def is_prose(cells: pd.Series) -> bool:
-    return len(cells) > 0 and cells.str.len().mean() > 12 and matching(cells, _WORDS).mean() > 0.5
-
-
-def is_code(cells: pd.Series) -> bool:
-    """Whether the cells look like ids: one word, with a digit in it."""
-    return len(cells) > 0 and matching(cells, r"^\S*\d\S*$").mean() > 0.8
-
-
-def is_wordy(table: CellTable, column: str) -> bool:
-    """Whether the column holds words that a model could read, be they few."""
-    cells = sample(table, column)
-    return len(cells) > 0 and matching(cells, r"\pL").mean() > 0.5 and not is_code(cells)
-
-
-@remembered
-def holds_text(table: CellTable, column: str) -> bool:
-    """Whether the column holds prose: as it is, as lists of turns, or as lists of sentences."""
-    if not holds(table, column, (list, dict)):
-        return is_prose(sample(table, column))
-    entries = [entry for cell in sample(table, column, 200).tolist() for entry in parts(cell, None)]
-    sentences = {entry for entry in entries if entry.count(" ") > 2 and entry[0] not in "[{"}
-    return _holds_turns(table, column) or len(sentences) > max(len(entries) / 4, 20)
-
-
-@remembered
-def _holds_turns(table: CellTable, column: str) -> bool:
-    cells = [cell for cell in sample(table, column, 20).tolist() if cell != "[]"]
-    return bool(cells) and all(_turns(cell) for cell in cells)
-
-
-def _turns(cell: str) -> list[str]:
-    """The lines of a dialogue such as `[{"role": "user", "content": "Hi"}]`. Any other cell has none."""
-    lines = []
-    for turn in turns if isinstance(turns := structure(cell), list) else []:
-        fields = {name.lower(): value for name, value in turn.items()} if isinstance(turn, dict) else {}
-        speaker, said = ([fields[name] for name in names if name in fields] for names in (_SPEAKER, _SAID))
-        if not speaker or not said:
-            return []
-        blocks = said[0] if isinstance(said[0], list) else [said[0]]  # an API's message can be in blocks
-        text = " ".join(as_text(one.get("text") if isinstance(one, dict) else one) for one in blocks)
-        lines.append(f"{as_text(speaker[0])}: {text}")
-    return lines
-
-
-@remembered
-def listed_votes(table: CellTable, column: str) -> set[str]:
-    """The labels of a column that lists each item's votes, or else nothing.
-
-    Such lists draw on a few values and repeat them, as no set of classes does; or they stand in an object
-    beside their own majority or mean. Counts differ in having a constant sum.
-    """
-    parent, cells = column.rpartition(".")[0], sample(table, column, 200).tolist()
-    is_list = holds(table, column, list)
-    mark = None if is_list else find_separator(cells)
-    if not (is_list or mark) or (parent in table.frame and _holds_turns(table, parent)):
-        return set()
-    lists = [[*filter(None, parts(cell, mark))] for cell in cells]
-    values = {key(entry) for entry in {entry for entries in lists for entry in entries}}
-    if any(value.startswith(("[", "{")) for value in values) or (mark and max(map(len, lists)) < 3):
-        return set()
-    siblings = [c.rpartition(".")[2] for c in table.columns if parent and c.rpartition(".")[0] == parent]
-    if is_list and len(siblings) == 2 and any(map(SUMMARY.fullmatch, siblings)):
-        return values
-    sums = np.array([round(sum(map(number, entries)), 1) for entries in lists])
-    if not 1 < len(values) <= 30 or (len(lists) > 5 and (sums == sums[0]).all()):
-        return set()
-    repeating = sum(len(set(entries)) < len(entries) for entries in lists)
-    return values if repeating > len(lists) / 10 else set()
-
-
 def are_questions(names: Sequence[str]) -> bool:
     """Whether most of the names are those of qualities, such as `fluency` and `coherence`."""
     return len(names) > 1 and 2 * sum(bool(re.fullmatch(_QUALITY, name)) for name in names) > len(names)
@@ -180,7 +87,7 @@ def find_texts(
     plain = [
         c
         for c in columns
-        if leaf(c).endswith("tokens") or not holds(table, c, (list, dict)) or _holds_turns(table, c)
+        if leaf(c).endswith("tokens") or not holds(table, c, (list, dict)) or holds_turns(table, c)
     ]
     unexplained = [column for column in plain if not re.fullmatch(REASON, leaf(column))]
     if usual(unexplained, TEXT) or any(holds_text(table, column) for column in unexplained):
@@ -220,7 +127,7 @@ def find_texts(
     if answers := _two_answers(table, prose):
         # Each of two dialogues has the prompt in it.
         return (
-            answers if _holds_turns(table, answers[0]) else [column for column in columns if column in prose]
+            answers if holds_turns(table, answers[0]) else [column for column in columns if column in prose]
         )
     is_one_object = len({column.rpartition(".")[0] for column in prose}) == 1 and "." in prose[0]
     if len(found) == 1 or (found == prose and is_one_object):
@@ -267,9 +174,9 @@ def read_text(table: CellTable, column: str) -> pd.Series:
     def joined(cell: str) -> str:
         return tidy(" ".join(map(as_text, structure(cell) or [cell])))
 
-    if _holds_turns(table, column):
+    if holds_turns(table, column):
         return per_value(
-            table[column], lambda cell: tidy("\n".join(_turns(cell)) or cell.strip("[]")), "category"
+            table[column], lambda cell: tidy("\n".join(turns_in(cell)) or cell.strip("[]")), "category"
         )
     tokens = holds(table, column, list) and sample(table, column, 50).str.match(r"""\[\s*["']""").mean() > 0.5
     codes, cells = pd.factorize(table[column])

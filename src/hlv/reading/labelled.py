@@ -43,7 +43,6 @@ def read_own_votes(
 
     `text` names the columns of the texts to label, which this table may share.
     """
-    fields = 1 + fields if isinstance(fields, bool) else fields  # whether they are pairs
     table = unnest(read_table(source))
     label_columns, annotator = usual(table.columns, LABEL), usual(table.columns, ANNOTATOR)[:1]
     others = [c for c in table.columns if c not in (*label_columns, *annotator, *usual(table.columns, ID))]

@@ -13,7 +13,7 @@ import pyarrow as pa
 from hlv.core.errors import InputError, listing, suggest
 from hlv.core.labels import LabelSpace
 from hlv.reading.cells import as_text, key, number, parts, per_value, structure, truth
-from hlv.reading.columns import sample
+from hlv.reading.contents import sample
 from hlv.reading.tables import CellTable, name_key, shown
 
 PREFIX = "machine:"

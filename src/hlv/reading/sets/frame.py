@@ -46,7 +46,7 @@ def _items(corpus: Corpus, items: Split | Items) -> pd.DataFrame:
 
 def _machine_cells(corpus: Corpus, name: str, answers: np.ndarray, blank: np.ndarray) -> list[Any]:
     """Labels, written as votes are; or for a machine that gives probabilities, a dict from class to each."""
-    parts = [*corpus.splits.values(), *filter(None, [corpus.unvoted])]
+    parts: list[Split | Items] = [*corpus.splits.values(), *filter(None, [corpus.unvoted])]
     if all(np.isin(part.texts.machines[name], (0, 1)).all() for part in parts):
         given = _labels(corpus.labels, corpus.labels.by_variable(answers[:, :-1]).argmax(axis=-1))
         refusal = [_UNUSABLE] if corpus.labels.multilabel else _UNUSABLE

@@ -10,7 +10,8 @@ import numpy as np
 
 from hlv.core.errors import InputError
 from hlv.reading.cells import as_column, as_text, matching, structure
-from hlv.reading.columns import ANNOTATOR, BOOKKEEPING, LABEL, PERSON, REASON, are_questions, sample, usual
+from hlv.reading.columns import ANNOTATOR, BOOKKEEPING, LABEL, PERSON, REASON, are_questions, usual
+from hlv.reading.contents import sample
 from hlv.reading.options import TableOptions, as_list
 from hlv.reading.remarks import note
 from hlv.reading.tables import CellTable

@@ -6,7 +6,8 @@ from collections import Counter
 import numpy as np
 
 from hlv.reading.cells import matching, tidy
-from hlv.reading.columns import ANNOTATOR, TEXT, is_prose, sample, usual
+from hlv.reading.columns import ANNOTATOR, TEXT, usual
+from hlv.reading.contents import is_prose, sample
 from hlv.reading.options import TableOptions
 from hlv.reading.remarks import note
 from hlv.reading.tables import CellTable, name_key, shown

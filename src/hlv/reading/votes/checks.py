@@ -10,14 +10,15 @@ from hlv.core.hashing import hide_emails
 from hlv.core.votes import field_columns
 from hlv.reading.cells import is_edited_copy, quoted
 from hlv.reading.codes import combine, distinct
-from hlv.reading.columns import are_questions, holds_text, is_wordy, words
+from hlv.reading.columns import are_questions
+from hlv.reading.contents import holds_text, is_wordy, words
 from hlv.reading.machines import looks_like_model
 from hlv.reading.options import OFF, TableOptions, as_list
 from hlv.reading.remarks import Remedy, Unclear, doubt, note, object_to, remedy, warn
 from hlv.reading.tables import CellTable, shown
-from hlv.reading.votes.leftovers import as_part_of_item, second_question
 from hlv.reading.votes.plan import Plan
 from hlv.reading.votes.shapes import names_people
+from hlv.reading.votes.subquestions import as_part_of_item, second_question
 
 _KINDS_OF_MACHINE = ["llm", "ai", "model", "machine", "bot", "gpt", "auto", "automatic"]
 _MOST_COMPARED = 60  # items, each with each

@@ -11,7 +11,7 @@ from hlv.core.errors import InputError, listing, suggest
 from hlv.core.labels import LabelSpace
 from hlv.reading import limits
 from hlv.reading.cells import as_text, key, label, number, quoted, usual_spellings, without_padding
-from hlv.reading.columns import words
+from hlv.reading.contents import words
 from hlv.reading.options import TableOptions
 from hlv.reading.remarks import Unclear, doubt, note, remedy, warn
 from hlv.reading.tables import CellTable, shown
@@ -102,12 +102,12 @@ def classify(
                 mapping(options, "to leave such votes out", strangers),
             )
         choices[code, k if multilabel else 0] = 1 if multilabel else k
-    choices, answer = np.unique(choices, axis=0, return_inverse=True)
+    choices, answer_of_cell = np.unique(choices, axis=0, return_inverse=True)
     dropped = Counter(
         {"blank label": blanks, "label that data.label_map leaves out": unmapped - foreign.total()}
     )
     dropped["vote for a class that the model lacks"] = foreign.total()
-    return labels, votes.assign(answer=answer[codes])[counts[codes]], choices, dropped
+    return labels, votes.assign(answer=answer_of_cell[codes])[counts[codes]], choices, dropped
 
 
 def _renaming(options: TableOptions, labels: list[str]) -> dict[str, Answer]:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from hlv.reading.cells import STRINGS, number
-from hlv.reading.columns import ANNOTATOR, ID, LABEL, TEXT, is_code, is_prose, sample, usual, words
+from hlv.reading.columns import ANNOTATOR, ID, LABEL, TEXT, usual
+from hlv.reading.contents import is_code, is_prose, sample, words
 from hlv.reading.remarks import note
 from hlv.reading.tables import CellTable
 

@@ -10,7 +10,8 @@ from hlv.core.errors import InputError, listing
 from hlv.core.votes import SPLITS, field_columns
 from hlv.reading.cells import STRINGS, as_column, is_edited_copy, key, per_value, quoted
 from hlv.reading.codes import combine, distinct, firsts
-from hlv.reading.columns import holds_text, item_ids, read_ids, read_text
+from hlv.reading.columns import item_ids, read_ids, read_text
+from hlv.reading.contents import holds_text
 from hlv.reading.options import OFF
 from hlv.reading.remarks import Unclear, doubt, remedy, warn
 from hlv.reading.sources import SPLIT_NAMES

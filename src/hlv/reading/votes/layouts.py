@@ -10,7 +10,8 @@ from hlv.core.errors import InputError
 from hlv.reading import limits
 from hlv.reading.cells import as_column, as_text, key, number, per_value, structure, truth, usual_spellings
 from hlv.reading.codes import combine, firsts
-from hlv.reading.columns import holds, read_ids, usual
+from hlv.reading.columns import read_ids, usual
+from hlv.reading.contents import holds
 from hlv.reading.options import OFF, TableOptions, as_list
 from hlv.reading.remarks import doubt, note, remedy
 from hlv.reading.tables import CellTable, common_start, shown

@@ -8,33 +8,20 @@ import re
 from itertools import chain
 
 import numpy as np
-import pandas as pd
 
 from hlv.reading.cells import matching, parts, quoted
 from hlv.reading.codes import combine, distinct
-from hlv.reading.columns import (
-    BOOKKEEPING,
-    REASON,
-    SUMMARY,
-    holds,
-    holds_text,
-    is_wordy,
-    leaf,
-    listed_votes,
-    sample,
-    usual,
-    words,
-)
+from hlv.reading.columns import BOOKKEEPING, leaf
+from hlv.reading.contents import SUMMARY, holds, holds_text, listed_votes, sample, words
 from hlv.reading.machines import looks_like_model
 from hlv.reading.nested import parents
-from hlv.reading.options import OFF, TableOptions, as_list
-from hlv.reading.remarks import Remedy, Unclear, confirming, doubt, note, propose, remedy
+from hlv.reading.options import TableOptions, as_list
+from hlv.reading.remarks import confirming, doubt, note, propose, remedy
 from hlv.reading.tables import CellTable, name_key, shown
-from hlv.reading.votes.plan import Plan, possible_annotators, splits_in
+from hlv.reading.votes.detection import possible_annotators, splits_in
+from hlv.reading.votes.plan import Plan
 from hlv.reading.votes.shapes import is_derived
 
-_CLASS = r".*(label|class|category|emotion|topic|tag|type|frame|foundation)(name)?"
-_ASKED = "target|aspect|topic|term|entity|claim|question"
 _UNFINISHED = "rejected|draft|discarded|cancell?ed|skipped|tainted|spam|returned|timed.out|incomplete"
 
 
@@ -141,7 +128,7 @@ def _fields(table: CellTable, plan: Plan, item: np.ndarray) -> None:
         shared = [
             len(a & b) / len(a | b) for one, other in pairs if (a := _terms(one)) and (b := _terms(other))
         ]
-        return bool(shared) and np.mean(shared) > 0.75
+        return bool(shared and np.mean(shared) > 0.75)
 
     size = distinct(item)
     found = [
@@ -218,71 +205,3 @@ def _labels(table: CellTable, plan: Plan, options: TableOptions, item: np.ndarra
             *remedies,
             confirming(label=table.shorthand(plan.label)),
         )
-
-
-def as_part_of_item(table: CellTable, plan: Plan, column: str) -> Remedy:
-    """A column of words becomes a field of the item. Any other, such as a batch's number, joins its id."""
-    when = f"if each {column} makes an item of its own"
-    if not plan.text or not is_wordy(table, column):
-        item = [table[name] for name in plan.id or plan.text]
-        is_id = distinct(table[column]) == distinct(table[column], *item)
-        return remedy(when, id=[column] if is_id else [*(plan.id or plan.text), column])
-    return Remedy({"text": [*plan.text, column]} | ({"id": [*plan.id, column]} if plan.id else {}), when)
-
-
-def column_of_classes(table: CellTable, plan: Plan, item: np.ndarray, is_yes_no: bool) -> str | None:
-    """The column that names a class in each row, if a row is a yes or no to one class.
-
-    Any other column that splits the items' rows is a second part of the question.
-    """
-    vote = combine([item, *([table[plan.annotator]] if plan.annotator else [])])
-    each, is_named = len(table) / (vote.max() + 1), bool(plan.annotator) or plan.layout == "wide"
-    free = plan.free(table) if each > 1.5 and plan.multilabel is not False else []
-    few = (c for c in free if not usual([c], [BOOKKEEPING]) and 2 <= len(words(table, c)) <= 1.2 * each)
-    # A second text is shared by those who voted on it, unlike their remarks.
-    prose = (c for c in free if is_named and holds_text(table, c))
-    shared = (c for c in prose if not plan.annotator or distinct(item, table[c]) < 0.75 * len(table))
-    splitting = (c for c in chain(few, shared) if distinct(vote, table[c]) > 0.95 * len(table))
-    if not (column := next(splitting, None)):
-        return None
-    may_be_class = is_yes_no and is_named and len(words(table, column)) <= 1.2 * each
-    if may_be_class and (plan.multilabel or re.fullmatch(_CLASS, leaf(column))):
-        note(f"{table.name} has a row for each item and {column}, so {column} is read as the class.")
-        return column
-    remedies = []
-    if may_be_class:
-        remedies.append(remedy("if it is a class, and a vote says yes or no to it", multilabel=True))
-    if not is_named and plan.layout == "long":
-        remedies.append(remedy("if it says who voted", annotator=column))
-    remedies.append(as_part_of_item(table, plan, column))
-    if plan.layout == "wide" and not plan.anonymous:
-        remedies.append(remedy("if the columns are numbered votes", annotator=OFF, multilabel=False))
-    if not plan.multilabel:
-        remedies.append(remedy("if the rows are all votes on one question", multilabel=False))
-    if is_named and not plan.multilabel:
-        raise Unclear(f"Each item has a row for each {column}.", *remedies)
-    doubt(f"Each item has a row for each {column}.", *remedies)
-    return None
-
-
-def second_question(table: CellTable, plan: Plan, votes: pd.DataFrame, has_repeats: bool) -> str | None:
-    """An unused column that splits items into sets of several votes, and so is no remark of one annotator."""
-    item, who = votes["item"].to_numpy(), votes["annotator"].fillna("") if "annotator" in votes else None
-    for column in plan.free(table):
-        if usual([column], [BOOKKEEPING, REASON]):
-            continue
-        cells = table[column].iloc[votes["row"]]
-        sizes = np.bincount(sets := combine([item, cells]))
-        if len(sizes) <= 1.05 * distinct(item) or (sizes > 1).mean() <= 0.9:
-            continue
-        if has_repeats:
-            if distinct(sets, who) > 0.98 * len(votes):
-                return column
-            continue
-        # An annotator's trait, or their answer to another question, makes sets too, but of uneven sizes.
-        is_even = np.bincount(sizes).max() > 0.9 * len(sizes) and (
-            who is None or distinct(who, cells) > distinct(who)
-        )
-        if is_even or usual([column], [_ASKED]):
-            return column
-    return None

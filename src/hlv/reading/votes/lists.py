@@ -22,7 +22,7 @@ from hlv.reading.cells import (
     structure,
 )
 from hlv.reading.codes import distinct
-from hlv.reading.columns import holds, sample
+from hlv.reading.contents import holds, sample
 from hlv.reading.remarks import Remedy, Unclear, doubt, note, remedy
 from hlv.reading.tables import CellTable, shown
 from hlv.reading.votes.numbered_columns import are_voters

@@ -12,7 +12,8 @@ from hlv.core.hashing import hide_emails
 from hlv.core.labels import LabelSpace
 from hlv.reading.cells import STRINGS, as_text, key
 from hlv.reading.codes import distinct
-from hlv.reading.columns import ID, holds, read_ids, sample, usual
+from hlv.reading.columns import ID, read_ids, usual
+from hlv.reading.contents import holds, sample
 from hlv.reading.files import read_table
 from hlv.reading.machines import PREFIX, Answers, columns_of, holds_probabilities, numbers_in, read_answers
 from hlv.reading.nested import parents, unnest
@@ -175,7 +176,9 @@ def _in_file(
 
 def _answer_columns(table: CellTable, labels: LabelSpace, options: TableOptions) -> dict[str, list[str]]:
     """The columns in which most cells are answers, and the sets of columns with a probability per class."""
-    opened, found, shares = parents(table), {}, {}
+    opened = parents(table)
+    found: dict[str, list[str]] = {}
+    shares: dict[str, list[str]] = {}
     for column in table.columns:
         if column.rpartition(".")[0] in found or (column in opened and holds(table, column, list)):
             continue

@@ -4,7 +4,8 @@ import re
 
 import numpy as np
 
-from hlv.reading.columns import ANNOTATOR, PERSON, holds, usual
+from hlv.reading.columns import ANNOTATOR, PERSON, usual
+from hlv.reading.contents import holds
 from hlv.reading.options import OFF
 from hlv.reading.remarks import confirming, doubt, note, remedy
 from hlv.reading.tables import CellTable, name_key, shown

@@ -1,6 +1,7 @@
 """Reading back a frame that `hlv.load_votes` made, whose `attrs` hold what its cells cannot."""
 
 from dataclasses import fields
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,11 @@ def restored(table: CellTable, options: TableOptions) -> tuple[CellTable, TableO
     if "label" not in given:
         given.pop("layout", None)
     texts = [column for column in field_columns(len(table.columns)) if column in table.frame]
-    own = {"text": texts or OFF, "label": "label", "id": "id" if "id" in table.frame else None}
+    own: dict[str, Any] = {
+        "text": texts or OFF,
+        "label": "label",
+        "id": "id" if "id" in table.frame else None,
+    }
     if not given.keys() & {"label", "label_map", "classes"}:
         classes = set(map(key, table.attrs["labels"]["classes"]))
         is_multilabel = table.attrs["labels"]["multilabel"]

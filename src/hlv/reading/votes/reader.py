@@ -20,16 +20,18 @@ from hlv.reading.tables import CellTable, shown
 from hlv.reading.tools import Tool, recognise
 from hlv.reading.votes.checks import check_annotators, check_copies, check_items, check_votes
 from hlv.reading.votes.classes import classify
+from hlv.reading.votes.detection import make_plan
 from hlv.reading.votes.edges import with_header, with_marks, without_footer
 from hlv.reading.votes.given_groups import groups_from, names_columns
 from hlv.reading.votes.groups import read_groups, read_traits
 from hlv.reading.votes.items import read_items, with_dev
 from hlv.reading.votes.layouts import amounts, melt
-from hlv.reading.votes.leftovers import account_for_columns, column_of_classes, with_fields
+from hlv.reading.votes.leftovers import account_for_columns, with_fields
 from hlv.reading.votes.lists import explode
 from hlv.reading.votes.machine_labels import Machines
 from hlv.reading.votes.own_frames import restored
-from hlv.reading.votes.plan import ANNOTATOR_ELSEWHERE, ROW, Plan, make_plan, tell
+from hlv.reading.votes.plan import ANNOTATOR_ELSEWHERE, ROW, Plan, tell
+from hlv.reading.votes.subquestions import column_of_classes
 
 
 def read_votes(source: Source, options: TableOptions, seed: int, needs_votes: bool) -> VoteTable:

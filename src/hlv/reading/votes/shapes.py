@@ -11,21 +11,8 @@ import numpy as np
 from hlv.core.errors import InputError
 from hlv.reading.cells import number, per_value, truth
 from hlv.reading.codes import combine, distinct
-from hlv.reading.columns import (
-    ANNOTATOR,
-    BOOKKEEPING,
-    LABEL,
-    PERSON,
-    SUMMARY,
-    are_questions,
-    holds,
-    is_prose,
-    leaf,
-    listed_votes,
-    sample,
-    usual,
-    words,
-)
+from hlv.reading.columns import ANNOTATOR, BOOKKEEPING, LABEL, PERSON, are_questions, leaf, usual
+from hlv.reading.contents import SUMMARY, holds, is_prose, listed_votes, sample, words
 from hlv.reading.nested import parents
 from hlv.reading.options import Layout, as_list
 from hlv.reading.remarks import Unclear, remedy
