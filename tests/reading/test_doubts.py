@@ -124,7 +124,7 @@ def test_a_combined_label_is_not_offered_as_an_annotator(read, capsys):
 
 
 def test_an_unused_context_is_offered_as_half_of_a_pair(paste):
-    before = [f"what was said before {text}" for text in TEXTS]
+    before = [f"what was said before {n}" for n in range(20)]
     frame = pd.DataFrame({"context": before, "prompt": TEXTS, "votes": "1, 2, 2"})
     table, alone = paste(frame, "Only prompt is read as the text")
     assert alone.items["text"].tolist() == before

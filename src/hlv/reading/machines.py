@@ -65,7 +65,7 @@ def numbers_in(cells: pd.Series) -> np.ndarray:
 def holds_probabilities(table: CellTable, column: str) -> bool:
     values = numbers_in(sample(table, column, 200).drop_duplicates())
     values = values[~np.isnan(values)] if np.isnan(values).sum() < len(values) / 2 else values
-    return len(values) > 0 and bool(((values >= 0) & (values <= 1)).all())
+    return len(values) > 0 and bool(((values >= 0) & (values <= 1)).mean() > 0.8)  # strays are refused later
 
 
 def answers_in(table: CellTable, name: str, labels: LabelSpace, label_map: Any = None) -> Answers:

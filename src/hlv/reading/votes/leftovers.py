@@ -11,7 +11,7 @@ import numpy as np
 
 from hlv.reading.cells import matching, parts, quoted
 from hlv.reading.codes import combine, distinct
-from hlv.reading.columns import BOOKKEEPING, leaf
+from hlv.reading.columns import BOOKKEEPING, REASON, leaf
 from hlv.reading.contents import SUMMARY, holds, holds_text, listed_votes, sample, words
 from hlv.reading.machines import looks_like_model
 from hlv.reading.nested import parents
@@ -124,16 +124,27 @@ def _fields(table: CellTable, plan: Plan, item: np.ndarray) -> None:
     """Prose that goes with the item may be a part of what was judged, or the very thing."""
 
     def is_copy(column: str) -> bool:  # a cleaned text, or the template that it was made from
-        pairs = zip(table[column].head(50), table[plan.text[0]].head(50), strict=True)
+        some = slice(None, None, len(table) // 50 + 1)
+        pairs = zip(table[column].iloc[some], table[plan.text[0]].iloc[some], strict=True)
         shared = [
-            len(a & b) / len(a | b) for one, other in pairs if (a := _terms(one)) and (b := _terms(other))
+            len(a & b) / max(len(a), len(b))
+            for one, other in pairs
+            if (a := _terms(one)) and (b := _terms(other))
         ]
-        return bool(shared and np.mean(shared) > 0.75)
+        return bool(shared and np.mean(shared) > 0.7)
 
     size = distinct(item)
     found = [
         c for c in _unused_texts(table, plan) if distinct(item, table[c]) <= 1.05 * size and not is_copy(c)
     ]
+    if size > 0.75 * len(
+        table
+    ):  # with a row per item, only its name tells an annotator's remark from a field
+        found = [
+            column
+            for column in found
+            if not re.fullmatch(rf"\d*({REASON}|.*(comments?|notes?))\d*", leaf(column))
+        ]
     # A few short phrases are categories.
     found = [
         c
@@ -183,7 +194,9 @@ def _labels(table: CellTable, plan: Plan, options: TableOptions, item: np.ndarra
         remedies = (
             [remedy("if they are votes too", label=table.shorthand([*plan.label, *others]))] if others else []
         )
-    elif distinct(item) > 0.9 * len(table) and not listed_votes(table, plan.label[0]):
+    elif listed_votes(table, plan.label[0]):  # one label beside a list of them sums it up
+        others, remedies = [], []
+    elif distinct(item) > 0.9 * len(table):
         remedies = (
             [remedy("if they are the votes", label=table.shorthand(others), layout="wide")]
             if others[1:]
