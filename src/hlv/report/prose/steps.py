@@ -33,7 +33,8 @@ def next_steps(result: Results, choice: Choice, measured: Quality) -> list[Step]
     steps = [*_what_would_help(result, choice, ready), *_other_views(result, choice)]
     if choice.picked:
         steps += [*_fairer_rival(result, choice), *_mitigation(result, choice)]
-    steps.append(Step("List its clearest errors, and votes worth a second look:", f"hlv review {run}"))
+    review = shlex.join(["hlv", "review", str(choice.folder), *_new_groups(choice.best)])
+    steps.append(Step("List its clearest errors, and votes worth a second look:", review))
     if choice.picked and (promise := _promise(result, choice, measured)):
         purpose = "Find a threshold that keeps a promise:"
         if not ready:
@@ -120,7 +121,7 @@ def _mitigation(result: Results, choice: Choice) -> list[Step]:
     row = min(able, key=distance)
     runs = [tested.run for tested in row.variant.runs]
     seeds = ",".join(str(run.record["seed"]) for run in runs)
-    words = ["hlv", "train", "-m", str(runs[0].folder), "reweigh=0,0.5,1", f"seed={seeds}"]
+    words = ["hlv", "train", "-m", str(runs[0].folder), "reweigh=0,0.5,1", f"seed={seeds}", *_new_groups(row)]
     if (flag := result.weighting["flag"]) != runs[0].config["fairness"].get("flag"):
         words.append(f"fairness.flag={json.dumps(flag, ensure_ascii=False)}")
     which = "" if row is choice.best else f" (with {row.label}, as the pick takes no weights)"
@@ -128,6 +129,11 @@ def _mitigation(result: Results, choice: Choice) -> list[Step]:
         f"See what narrowing the gap costs{which}, beside just moving the threshold. It replaces this report:"
     )
     return [Step(purpose, shlex.join(words))]
+
+
+def _new_groups(row: Row) -> list[str]:
+    """The `data.*` settings that gave this report groups which the runs were not trained with."""
+    return list(row.variant.runs[0].run.record.get("regrouped_by", ()))
 
 
 def _harms(row: Row) -> set[Question]:
