@@ -45,11 +45,12 @@ def test_a_head_equals_a_regression_refitted_without_each_unit(width, units):
     assert features @ head.slopes + head.intercept == pytest.approx(everything, abs=2e-3)
 
 
-def test_noise_gets_a_heavier_penalty_than_signal_in_the_same_view():
-    features, target, rows = problem(200, 20, None)
-    noise = np.random.default_rng(1).normal(size=target.shape)
-    of_signal, of_noise = ridge.fit_heads(features, [target, noise], rows)
-    assert of_noise.penalty > 5 * of_signal.penalty
+def test_a_noisier_target_gets_a_heavier_penalty_in_the_same_view():
+    features, _, rows = problem(80, 60, None)
+    clean = (features - features.mean(axis=0)) / features.std(axis=0) @ np.ones((60, 1))
+    noisy = clean + 10 * np.random.default_rng(1).normal(size=clean.shape)
+    of_clean, of_noisy = ridge.fit_heads(features, [clean, noisy], rows)
+    assert of_clean.penalty == ridge.PENALTIES[0] < of_noisy.penalty / 10
 
 
 @pytest.mark.parametrize("iterated", [False, True])

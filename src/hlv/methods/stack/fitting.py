@@ -14,6 +14,7 @@ from hlv.models.terms import Terms
 
 _MOST_CELLS = 100_000  # items times classes on which the heads are weighed; a few dozen weights need no more
 _FEWEST_WEIGHED = 2000  # items, however many classes there are
+_MOST_STRETCH = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +41,14 @@ def fit_stack(
 
     candidates, held_out, terms = [], [], {}
     for view in views:
-        for aspect, head in zip(aspects, fit_heads(view.features, targets, rows), strict=True):
-            linear = head.slopes @ aspect.to_scores, head.intercept @ aspect.to_scores
-            candidates.append(_Candidate(view.name, view.source, *linear))
-            held_out.append(head.held_out[judged] @ aspect.to_scores)
+        for aspect, target, head in zip(
+            aspects, targets, fit_heads(view.features, targets, rows), strict=True
+        ):
+            to_scores = _stretch(head.held_out[judged], target[judged], rows.take(judged)) * aspect.to_scores
+            candidates.append(
+                _Candidate(view.name, view.source, head.slopes @ to_scores, head.intercept @ to_scores)
+            )
+            held_out.append(head.held_out[judged] @ to_scores)
         if view.terms:
             terms[view.name] = view.terms
 
@@ -59,3 +64,9 @@ def fit_stack(
     shares = evidence.shares(combination.weights, sources)
     unused = {source: 0.0 for source in sources if source not in shares}
     return Heads(bias, weights, used_terms, labels.multilabel), shares | unused
+
+
+def _stretch(held_out: np.ndarray, target: np.ndarray, rows: Rows) -> float:
+    """The factor that undoes a head's shrinkage, so that one penalty on the weights suits all the heads."""
+    agreement = rows.mean(held_out * (target - rows.mean(target))).sum()
+    return float(min(agreement / rows.mean(held_out**2).sum(), _MOST_STRETCH)) if agreement > 0 else 0.0

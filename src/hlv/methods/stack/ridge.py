@@ -18,6 +18,7 @@ MOST_FOR_EIGENVECTORS = 1500
 """With more items than this, a sparse view is solved by iteration, whose cost grows only linearly."""
 _INNER_FOLDS = 5
 _TOLERANCE = 1e-3  # of that iteration
+_NO_LENGTH = 1e-9  # keeps a prediction of all zeros from dividing by zero
 _LEAST_EIGENVALUE = 1e-5  # of the largest; smaller ones are float32's rounding
 
 
@@ -27,7 +28,7 @@ class Rows:
 
     weight: np.ndarray  # [N], positive
     unit: np.ndarray  # [N] codes. Items with one code, such as a cluster's, are left out together
-    judged: np.ndarray  # [N], true for the items whose errors choose the penalty
+    judged: np.ndarray  # [N], true for the items whose predictions choose the penalty
 
     def take(self, chosen: np.ndarray) -> "Rows":
         return Rows(self.weight[chosen], self.unit[chosen], self.judged[chosen])
@@ -84,14 +85,23 @@ def _exact_heads(features: Any, scale: np.ndarray, targets: Sequence[np.ndarray]
 
     heads, mean = [], rows.mean(features)
     for target, columns in zip(targets, _columns_of(targets), strict=True):
-        errors = np.square(residuals[:, rows.judged, columns]).sum(axis=(1, 2))
-        best = int(errors.argmin())
+        wanted = root * (target - rows.mean_of_others(target))
+        held_out = wanted - residuals[:, :, columns]  # [penalties, N, J]
+        best = _best_aligned(held_out[:, rows.judged], wanted[rows.judged])
         dual = root * (vectors @ (along[:, columns] / (values + PENALTIES[best])[:, None]))  # [N, J]
         dual -= np.outer(rows.weight / rows.weight.sum(), dual.sum(axis=0))  # which centres the features
         slopes = scale[:, None] ** 2 * _times_transposed(features, mean, dual)
-        held_out = target - residuals[best, :, columns] / root - rows.mean_of_others(target)
-        heads.append(Head(slopes, -mean @ slopes, held_out, float(PENALTIES[best])))
+        heads.append(Head(slopes, -mean @ slopes, held_out[best] / root, float(PENALTIES[best])))
     return heads
+
+
+def _best_aligned(predictions: np.ndarray, wanted: np.ndarray) -> int:
+    """Which of these predictions is most correlated with what is wanted.
+
+    The least squared error would also ask for the right scale, which the stack's weights set anyway.
+    """
+    lengths = np.sqrt(np.square(predictions).sum(axis=(1, 2)))
+    return int(np.argmax((predictions * wanted).sum(axis=(1, 2)) / (lengths + _NO_LENGTH)))
 
 
 def _times_transposed(features: Any, mean: np.ndarray, dual: np.ndarray) -> np.ndarray:
