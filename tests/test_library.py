@@ -1,6 +1,7 @@
 """hlv as a guest in a user's program."""
 
 import json
+import pickle
 import shutil
 import subprocess
 import sys
@@ -69,6 +70,7 @@ def test_a_loaded_ensemble_predicts_the_same_from_memory_alone(project):
     [folder] = project.out.glob("*/blend-*/seed-0")
     texts = ["red red", "blue and green"]
     expected, model = hlv.predict(folder, texts), hlv.load(folder)
+    assert hlv.predict(pickle.loads(pickle.dumps(model)), texts).equals(expected)
     shutil.rmtree(project.out)
     shutil.rmtree(encoder)
     assert model.classes == ["blue", "green", "red"]

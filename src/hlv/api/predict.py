@@ -24,6 +24,7 @@ class LoadedModel:
 
         with as_user_error():
             self._run, self._predictor = load_whole(run)
+        self._folder = self._run.folder.resolve()
         self.classes = list(self._run.labels.classes)
 
     def predict(
@@ -45,8 +46,12 @@ class LoadedModel:
         with as_user_error():
             return label_with(self._run, self._predictor, texts, text=text, id=id, policy=policy, **view)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process, such as a pool's worker, loads the model from its run folder."""
+        return LoadedModel, (self._folder,)
+
     def __repr__(self) -> str:
-        return f"hlv.load({str(self._run.folder)!r})"
+        return f"hlv.load({str(self._folder)!r})"
 
 
 def load(run: Path | str) -> LoadedModel:
@@ -68,7 +73,7 @@ def load(run: Path | str) -> LoadedModel:
 
 
 def predict(
-    run: Path | str,
+    run: Path | str | LoadedModel,
     texts: Sequence[str] | Sequence[tuple[str, ...]] | pd.DataFrame | Path | str,
     *,
     annotator: str | None = None,
@@ -82,7 +87,7 @@ def predict(
     """Label texts with a run's model, as `hlv predict` does. To call a model many times, use `hlv.load`.
 
     Args:
-        run: A run folder.
+        run: A run folder, or what `hlv.load` returned.
         texts: A list of texts, or of tuples for a model of several fields; or a DataFrame, `Dataset` or file.
         annotator: Give this annotator's view. It needs a model of annotators, such as `multitask`.
         jury: Give the view of groups of annotators, with these weights: `{"target": 3, "control": 1}`.
@@ -104,5 +109,7 @@ def predict(
     from hlv.jobs.predict import label
 
     view: dict[str, Any] = {"annotator": annotator, "jury": jury, "votes": votes, "traits": traits}
+    if isinstance(run, LoadedModel):
+        return run.predict(texts, text=text, id=id, policy=policy, **view)
     with as_user_error():
         return label(run, texts, text=text, id=id, policy=policy, **view)

@@ -56,6 +56,10 @@ def are_predictions(table: Sequence[Sequence[Any]], classes: Sequence[str]) -> b
         rows = [tuple(map(float, row[start:stop])) for row in table[1:]]
     except (TypeError, ValueError):
         return False
+    known_decisions = {"flag", "pass", "defer", "none", *(name.lstrip("'") for name in header[start:stop])}
+    decisions = {str(cell).lstrip("'") for row in table[1:] for cell in row[stop:]}
+    if not all(one in known_decisions or set(one.split("|")) <= known_decisions for one in decisions):
+        return False  # a column of the user's own, which only shares the name
     numbers = [number for row in rows for number in row]
     if not start or not numbers or not all(0 <= number <= 1 + 1e-6 for number in numbers):
         return False

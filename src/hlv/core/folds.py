@@ -72,8 +72,8 @@ def part(pooled: Corpus, fold: int | None, dev: bool) -> Corpus:
             )
         # Units are taken in a random order, until they hold as near to DEV_SHARE of the items as they can.
         order = draws(map(str, units), everything.tie_seed, f"dev-{fold}").argsort()
-        middles = (sizes[order].cumsum() - sizes[order] / 2) / sizes.sum()
-        taken = np.clip(np.searchsorted(middles, DEV_SHARE), 1, len(units) - 1)
+        share_so_far = (sizes[order].cumsum() - sizes[order] / 2) / sizes.sum()
+        taken = np.clip(np.searchsorted(share_so_far, DEV_SHARE), 1, len(units) - 1)
         held = np.isin(folds.unit, units[order[:taken]])
     chosen = {"train": ~test & ~held, "dev": held, "test": test}
     splits = {name: everything.take(mask) for name, mask in chosen.items() if mask.any()}
@@ -81,7 +81,11 @@ def part(pooled: Corpus, fold: int | None, dev: bool) -> Corpus:
 
 
 def tested(corpus: Corpus, crowd: np.ndarray, views: np.ndarray | None = None) -> Predictions:
-    """Predictions for the test split. With folds, no item's text was known to the model that predicted it."""
+    """Put a model's probabilities beside the test split's votes.
+
+    `crowd` has a row for each item, and `views` one for each vote. With folds, no item's text was known to
+    the model that predicted it.
+    """
     items = Predictions.of(corpus, "test", crowd, views)
     if not corpus.folds:
         return items

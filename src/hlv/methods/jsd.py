@@ -13,7 +13,7 @@ from hlv.scores.soft import jensen_shannon
 
 @dataclass(frozen=True, kw_only=True)
 class JensenShannon(Method):
-    kind = Kind("learns the vote shares by Jensen-Shannon divergence", place=3)
+    kind = Kind("learns the vote shares by Jensen-Shannon divergence", place=3)  # as in the paper's tables
 
     def loss(self, head: Head, features: Tensor, batch: Batch) -> Tensor:
         return (batch.weight * jensen_shannon(batch.target, head(features).exp()).mean(-1)).mean()

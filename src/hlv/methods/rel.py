@@ -12,7 +12,7 @@ from hlv.runs.kinds import Kind
 
 @dataclass(frozen=True, kw_only=True)
 class RepeatedLabelling(Method):
-    kind = Kind("learns from every vote separately", place=1)
+    kind = Kind("learns from every vote separately", place=1)  # as in the paper's tables
 
     repeats: bool  # whether a vote that the file has twice makes two examples
 

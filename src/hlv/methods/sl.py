@@ -13,7 +13,7 @@ from hlv.runs.kinds import Kind
 
 @dataclass(frozen=True, kw_only=True)
 class SoftLabelling(Method):
-    kind = Kind("learns the share of votes for each class", place=2)
+    kind = Kind("learns the share of votes for each class", place=2)  # as in the paper's tables
 
     temperature: PositiveFloat  # targets follow count^(1/temperature), so 1 gives the plain shares
     weight_by_votes: bool  # whether an item with more votes counts for more

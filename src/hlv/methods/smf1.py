@@ -14,7 +14,7 @@ from hlv.scores.soft import SCORES, Items
 
 @dataclass(frozen=True, kw_only=True)
 class SoftMicroF1(Method):
-    kind = Kind("is trained for soft F1 itself", place=4)
+    kind = Kind("is trained for soft F1 itself", place=4)  # as in the paper's tables
 
     score: ClassVar[str] = "soft_micro_f1"
 

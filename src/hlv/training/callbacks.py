@@ -21,7 +21,7 @@ class Position(Callback):
 
     def __init__(self) -> None:
         self.batches = 0  # done in this epoch; 0 between epochs
-        self.streams: list[dict[str, Tensor]] = []  # each rank's random states, by kind of device
+        self.random_states: list[dict[str, Tensor]] = []  # each rank's, by kind of device
 
     @staticmethod
     def is_within_epoch(checkpoint: dict[str, Any]) -> bool:
@@ -43,7 +43,7 @@ class Position(Callback):
 
     def on_load_checkpoint(self, _trainer: Trainer, _module: Any, checkpoint: dict[str, Any]) -> None:
         if position := checkpoint.get("position"):
-            self.batches, self.streams = position["batches"], position["streams"]
+            self.batches, self.random_states = position["batches"], position["streams"]
 
     def on_train_start(self, trainer: Trainer, module: Any) -> None:
         if not self.batches:
@@ -51,8 +51,8 @@ class Position(Callback):
         loader: Any = trainer.train_dataloader
         loader.sampler.done[trainer.current_epoch] = self.batches  # so that it skips them
         module.on_train_epoch_start()  # seeds any rank or device that the stopped job did not have
-        if trainer.global_rank < len(self.streams):
-            own, device = self.streams[trainer.global_rank], trainer.strategy.root_device
+        if trainer.global_rank < len(self.random_states):
+            own, device = self.random_states[trainer.global_rank], trainer.strategy.root_device
             torch.set_rng_state(own["cpu"])
             if device.type != "cpu" and device.type in own:
                 torch.get_device_module(device).set_rng_state(own[device.type], device)

@@ -123,3 +123,14 @@ def test_pairs_are_found_or_named():
 def test_a_first_text_is_not_lost_as_a_header():
     with pytest.raises(InputError, match="may have no header"):
         read("a.csv", "the first text\nthe second text\n")
+
+
+def test_a_repeated_header_and_a_short_row_give_the_same_rows_in_both(project, run_predict_py):
+    run = hlv.train(*project.arguments("method=ngrams"))
+    Path("in.csv").write_text("id,text,note\n1,red,a\nid,text,note\n2,blue\n3,green,c\n")
+    assert cli.main(["predict", str(run), "in.csv", "--out", "own.csv"]) == 0
+    assert run_predict_py(hlv.export(run, "export"), "in.csv", "exported.csv") == 0
+    assert [pd.read_csv(name)["id"].tolist() for name in ("own.csv", "exported.csv")] == [[1, 2, 3]] * 2
+
+    pd.read_csv("own.csv").assign(decision="my own").to_csv("own.csv", index=False)
+    assert cli.main(["predict", str(run), "in.csv", "--out", "own.csv"]) == 2  # the user's column is kept

@@ -51,11 +51,16 @@ def read(path: Path) -> Table:
         separator = max(widths, key=widths.__getitem__) if max(widths.values()) > 1 else _NO_SEPARATOR
     header, *rows = list(csv.reader(io.StringIO(content), delimiter=separator, strict=True)) or [[]]
     for number, row in enumerate(rows, 2):
-        if not _is_blank(row[len(header) :]) or (len(row) < len(header) and not _is_blank(row)):
+        if not _is_blank(row[len(header) :]):
             raise Mistake(
                 f"{path}: row {number} has {len(row)} cells, and the header has {len(header)}. "
                 f"A text that holds {separator!r} or a line break needs double quotes around it"
             )
+    if short := sum(len(row) < len(header) and not _is_blank(row) for row in rows):
+        say(f"Warning: {short:,} × row with fewer cells than the header. Its last cells count as blank.")
+    if len(header) > 1 and (repeats := rows.count(header)):  # as where files were joined
+        say(f"Left out {repeats:,} × repeated header.")
+        rows = [row for row in rows if row != header]
     names = {place: name.strip() for place, name in enumerate(header) if name.strip()}
     if len(set(names.values())) < len(names):
         raise Mistake(f"{path} has two columns of the same name. Rename one")
