@@ -4,7 +4,7 @@ python benchmarks/people.py data=md_agreement [KEY=VALUE...]
 
 Both start from the same model's crowd, and see the same votes of each person and no traits. The offset's
 penalty is the best of seven on the very votes that it is scored on, which favours it. A few busy annotators
-decide one draw of the unseen, so each figure is the mean of five draws.
+decide one draw of the unseen, so each figure is the mean of five draws, with one penalty or one for each.
 """
 
 import sys
@@ -60,20 +60,22 @@ def losses(*words):
         ours = loss(np.log(predictor.predict_people(test.texts, votes.item, person, people)))
         earlier = np.log(predictor.predict(people.texts)[0])[people.votes.item]
         given = earlier, people.votes.choice[:, 0], people.votes.annotator, len(unseen)
-        offset = min(loss(crowd[votes.item] + offsets(*given, penalty)[person]) for penalty in PENALTIES)
+        by_penalty = {p: loss(crowd[votes.item] + offsets(*given, p)[person]) for p in PENALTIES}
         yield {
             "shown": shown,
             "known": len(people.votes) / len(unseen),
             "crowd": loss(crowd[votes.item]),
-            "one offset": offset,
             "annotator_history": ours,
-            "draws won": ours < offset,
+            "offset, best for each draw": min(by_penalty.values()),
+            **by_penalty,
         }
 
 
 def main(*words):
     rows = [row for draw in range(DRAWS) for row in losses(*words, f"data.seed={draw}")]
-    print(pd.DataFrame(rows).groupby("shown").mean().round(4).to_string())
+    means = pd.DataFrame(rows).groupby("shown").mean()
+    means["offset, best over all draws"] = means[list(PENALTIES)].min(axis=1)
+    print(means.drop(columns=list(PENALTIES)).round(4).to_string())
 
 
 if __name__ == "__main__":

@@ -227,7 +227,7 @@ def test_a_checkpoint_from_before_the_offsets_gets_them_fitted(project):
     job = project.job(*HISTORY)
     model = job.train(project.folder / "scratch", None)[0].model
     state = {name: tensor.clone() for name, tensor in model.training_state().items()}
-    older = {name: state[name] for name in state if name not in ("head.covariance", "head.variances")}
+    older = {name: state[name] for name in state if name not in ("head.covariance", "head.variance")}
     model.restore(older | {"head.profiles": torch.zeros_like(state["head.profiles"])})
     assert state["head.profiles"].any()
     torch.testing.assert_close(model.head.eval().profiles, state["head.profiles"])

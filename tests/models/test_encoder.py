@@ -124,7 +124,7 @@ def test_the_gradient_of_attention_with_dropout_equals_finite_differences(tiny_m
 
     def attend(states):
         torch.manual_seed(0)
-        return attention.of_all(states, layout, 0.4)
+        return attention.for_all_tokens(states, layout, 0.4)
 
     states = torch.randn(10, 12, generator=torch.Generator().manual_seed(0), dtype=torch.float64)
     assert torch.autograd.gradcheck(attend, states.requires_grad_())

@@ -68,4 +68,4 @@ def test_people_who_differ_only_by_an_offset_get_no_other_habits(project):
     head.memory.keep(torch.arange(items), torch.tensor(rng.normal(0, 0.01, (items, 8))).float())
     head.eval()
     assert head.profiles[:-1, 0].abs().amax(1).min() > 0.05
-    assert not head.profiles[:, 4:].any()
+    assert not head.profiles[:, 1:].any()

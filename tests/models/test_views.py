@@ -85,7 +85,7 @@ def test_a_loaded_viewer_serves_threads_and_leaves_no_vector_on_disk(tiny_model,
     loaded = Viewer.load(description, Saved(tmp_path, LabelSpace(("a", "b"))))
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(lambda text: loaded.views(Texts([text]))["all.inner"][0], QUESTIONS * 8))
-    assert not cache.exists()
+    assert not cache.exists() and torch.backends.cuda.cudnn_sdp_enabled()
     np.testing.assert_allclose(answers, viewer.views(Texts(QUESTIONS * 8))["all.inner"], atol=1e-5)
 
 

@@ -197,3 +197,9 @@ def test_a_rank_that_is_killed_ends_the_fit_with_a_message(project):
     with pytest.raises(HlvError, match="another device stopped in training"):
         job.train(project.folder / "scratch", None, [Kill()])
     assert not torch.distributed.is_initialized()
+
+
+def test_a_fit_leaves_the_callers_random_numbers_alone(project):
+    before = torch.get_rng_state()
+    project.job("model.freeze=true", "epochs=1").run()
+    assert torch.equal(torch.get_rng_state(), before)

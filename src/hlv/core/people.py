@@ -12,12 +12,14 @@ from hlv.core.votes import Corpus, Split, Texts, Votes
 
 @dataclass(frozen=True, eq=False)
 class People:
-    """What is known of P people. A vote's `item` is a position in `texts`, and its `annotator` a person."""
+    """What is known of the P people whose views are asked for. They need not be annotators of the model."""
 
-    texts: Texts
-    votes: Votes
+    texts: Texts  # those that they have voted on
+    votes: Votes  # `item` is a position in `texts`, and `annotator` a person's number, from 0 to P - 1
     traits: Sequence[Mapping[str, str]]  # [P]
-    trained: Mapping[int, int]  # a person who stands for this annotator of the model, without their traits
+    # From a person's number to a training annotator's. That person has the annotator's training votes, but
+    # not their traits, which shows what the traits add.
+    trained: Mapping[int, int]
 
 
 def traits_of(corpus: Corpus, annotator: int) -> dict[str, str]:
@@ -25,7 +27,7 @@ def traits_of(corpus: Corpus, annotator: int) -> dict[str, str]:
 
 
 def with_unseen(corpus: Corpus, share: float) -> Corpus:
-    """Draw that share of the annotators who have a test vote, and keep them out of training."""
+    """The corpus with a random `share` of the annotators who have a test vote kept out of training."""
     if not corpus.annotators:
         raise InputError(
             f"data.unseen_annotators needs to know who gave each vote, and {corpus.name!r} has no annotator "
@@ -41,27 +43,34 @@ def with_unseen(corpus: Corpus, share: float) -> Corpus:
         )
     order = draws([corpus.annotators[one] for one in tested], test.tie_seed, "unseen").argsort()
     corpus = replace(corpus, unseen=tuple(sorted(tested[order[:count]].tolist())))
+    # With folds there is no training split yet. Each fold withholds their votes from its own.
     return corpus if corpus.folds else withholding(corpus)
 
 
 def withholding(corpus: Corpus) -> Corpus:
-    """Without the unseen annotators' votes in train and dev. Test keeps every vote."""
+    """The corpus without the unseen annotators' votes in train and dev. Test keeps every vote.
+
+    Their votes on training items move to `withheld`, from which a trained model is shown a few.
+    """
     if not corpus.unseen:
         return corpus
     splits = dict(corpus.splits)
     for name in ("train", "dev"):
         if name in splits:
-            splits[name] = _by(splits[name], ~np.isin(splits[name].votes.annotator, corpus.unseen))
+            splits[name] = _with_only(splits[name], ~np.isin(splits[name].votes.annotator, corpus.unseen))
             if not len(splits[name]):
                 raise InputError(
                     f"data.unseen_annotators leaves the {name} split of {corpus.name!r} with no votes. "
                     "Lower it, or draw other annotators with data.seed."
                 )
-    withheld = _by(corpus.train, np.isin(corpus.train.votes.annotator, corpus.unseen))
+    withheld = _with_only(corpus.train, np.isin(corpus.train.votes.annotator, corpus.unseen))
     return replace(corpus, splits=splits, withheld=withheld)
 
 
-def _by(split: Split, chosen: np.ndarray) -> Split:
-    """These votes, [M], and the items that have one. A benchmark's own gold would count the others."""
+def _with_only(split: Split, chosen: np.ndarray) -> Split:
+    """The split with only the votes for which `chosen` is true, and only the items that still have one.
+
+    A benchmark's published gold is dropped, since it was made from all the votes.
+    """
     own = replace(split, votes=split.votes.take(chosen), published_gold=None, published_hard=None)
     return own.take(own.votes_per_item > 0)

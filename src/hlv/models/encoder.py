@@ -90,8 +90,9 @@ class Encoder(nn.Module):
     def _infer(self, tokens: Tokens, encode: Callable[[MicroBatches], Tensor], *shape: int) -> Tensor:
         """Items of similar length go together, so that there is next to no padding."""
         device, count = self.hardware.device, len(tokens.cut)
-        if self.training or next(self.parameters()).device.type != device.type:
-            self.eval().to(device)
+        self.eval()
+        if next(self.parameters()).device.type != device.type:
+            self.to(device)
         vectors = torch.empty(count, *shape)
         many = count > _QUIET_TEXTS
         reuse = reusing_memory(

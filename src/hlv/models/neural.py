@@ -27,7 +27,7 @@ from hlv.models.pretrained import Pretrained, quiet_libraries
 from hlv.models.randomness import own_randomness
 from hlv.models.spec import ModelSpec
 
-_ROWS = 1024  # at a time through the head, whose output grows with the number of annotators
+_ROWS = 1024  # items at a time through the head, whose output grows with the number of annotators
 
 
 def make_encoder(
@@ -78,6 +78,7 @@ class NeuralModel(nn.Module, Model):
     def predict_people(
         self, texts: Texts, item: np.ndarray, person: np.ndarray, people: People
     ) -> np.ndarray:
+        """The probabilities for each pair of a position in `texts` and one of `people`, [M, K]."""
         head, votes = self.head.eval().cpu(), people.votes
         assert isinstance(head, HistoryHead)
         earlier = (
@@ -91,6 +92,7 @@ class NeuralModel(nn.Module, Model):
         return self._by_class([head.views_of(self.encoder.embed(texts), *asked).exp()])
 
     def _features(self, texts: Texts) -> Iterator[tuple[int, Tensor]]:
+        """The items' vectors in chunks, each with the position of its first item."""
         self.head.eval().cpu()
         return zip(range(0, len(texts), _ROWS), self.encoder.embed(texts).split(_ROWS), strict=True)
 
@@ -107,13 +109,16 @@ class NeuralModel(nn.Module, Model):
         return self.training_state() | {name: rows.whole() for name, rows in self.narrowed().items()}
 
     def training_state(self) -> dict[str, Tensor]:
-        """The same as the optimiser has them, from which a fit goes on exactly."""
+        """The tensors of `learned` in the shapes that the optimiser has, from which a fit resumes exactly."""
         trained = {name for name, parameter in self.named_parameters() if parameter.requires_grad}
         state = self.state_dict().items()
         return {k: v for k, v in state if k in trained or not k.startswith("encoder.transformer.")}
 
     def restore(self, tensors: Mapping[str, Tensor], skip: tuple[str, ...] = ()) -> None:
-        """The reverse of either. A missing tensor is an error, or it would stay random."""
+        """Load what `learned` or `training_state` gave, except names that start as one in `skip`.
+
+        A missing tensor is an error, or it would stay random.
+        """
         of_head = {name.removeprefix("head."): tensors[name] for name in tensors if name.startswith("head.")}
         tensors = {**tensors, **{f"head.{name}": own for name, own in self.head.completed(of_head).items()}}
         wanted = {name: tensors[name] for name in self.training_state() if not name.startswith(skip)}
@@ -149,7 +154,7 @@ class NeuralModel(nn.Module, Model):
         fields = saved.document.get("fields", 1)  # only views need it, and older models have none
         encoder = make_encoder(spec, pretrained, Hardware.for_predicting(saved.trainer), fields)
         if isinstance(encoder, FrozenEncoder):
-            encoder.viewer.caches = False  # new texts are seen once, and may be confidential
+            encoder.viewer.serve(saved.resident)
         head = kind(encoder.width, saved.labels, **description["head"]["options"])
         model = cls(encoder, head)
         model.restore(

@@ -62,10 +62,14 @@ class Pretrained:
             warn(f"The files in {found.name} have changed since this model was trained on them.")
         return found
 
-    def _load(self, kind: Any, local: bool, **options: Any) -> Any:
-        """Given a hub name, transformers asks the hub even for what is cached, and may wait for ever."""
+    def _load(self, kind: Any, *, from_cache: bool, **options: Any) -> Any:
+        """Load a config, tokenizer or model, with transformers' class `kind`.
+
+        Given a hub name, transformers asks the hub even for what is cached, and may wait for ever. With
+        `from_cache` it is given the cache's folder instead, if there is one.
+        """
         with fetching(self.name):
-            folder = hub.local_folder(self.name, self.revision) if local else None
+            folder = hub.local_folder(self.name, self.revision) if from_cache else None
             return kind.from_pretrained(
                 folder or self.name, revision=self.revision, trust_remote_code=False, **options
             )
@@ -74,16 +78,16 @@ class Pretrained:
     def config(self) -> Any:
         # A config.json can name code on the hub as an implementation.
         return self._load(
-            transformers.AutoConfig, True, attn_implementation=None, experts_implementation=None
+            transformers.AutoConfig, from_cache=True, attn_implementation=None, experts_implementation=None
         )
 
     @cached_property
     def tokenizer(self) -> Any:
         if (folder := hub.local_folder(self.name, self.revision)) and not Path(self.name).is_dir():
             with suppress(InputError):  # the cache may hold other files of the model, but not these
-                if _has_vocabulary(folder, cached := self._load(transformers.AutoTokenizer, local=True)):
+                if _has_vocabulary(folder, cached := self._load(transformers.AutoTokenizer, from_cache=True)):
                     return cached
-        tokenizer = self._load(transformers.AutoTokenizer, local=False)
+        tokenizer = self._load(transformers.AutoTokenizer, from_cache=False)
         # Without its files, transformers builds a tokenizer that reads every word as unknown.
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise InputError(f"The model {self.name} has no tokenizer files. Save its tokenizer beside it.")
@@ -109,14 +113,14 @@ class Pretrained:
             f"{self.name} does not fit beside what else is running. {resource_checks.SMALLER}"
         ):
             model, report = self._load(
-                transformers.AutoModel, downloaded, device_map=hardware.device, **options
+                transformers.AutoModel, from_cache=downloaded, device_map=hardware.device, **options
             )
         if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
             warn(f"{self.name} lacks {len(missing)} weights, such as {missing[0]}. They start at random.")
         adapting.choose_what_trains(model, spec)
         model.config.use_cache = False
         if spec.gradient_checkpointing and not spec.freeze:
-            # The first is the newer name in transformers.
+            # transformers has renamed gradient checkpointing to activation checkpointing.
             enable = (
                 getattr(model, "activation_checkpointing_enable", None) or model.gradient_checkpointing_enable
             )
@@ -129,7 +133,7 @@ class Pretrained:
         return model
 
     def _check_use(self, spec: ModelSpec, dtype: torch.dtype, hardware: Hardware, to_train: bool) -> None:
-        """On a model without weights, so that no mistake waits for a download."""
+        """Refuse settings that suit neither this model nor this machine, before any weight is downloaded."""
         if getattr(self.config, "quantization_config", None):  # which can also fetch code
             raise InputError(
                 f"{self.name} is quantised already. Name a model with ordinary weights; "
@@ -160,7 +164,7 @@ def _has_vocabulary(folder: Path, tokenizer: Any) -> bool:
 
 
 def _fingerprint(folder: Path) -> str:
-    """Of the files' sizes and 64 samples of each: quick for 14 GB, and the same for a copy."""
+    """A hash of the files' sizes and of 64 samples of each: quick for 14 GB, and the same for a copy."""
     parts = []
     for path in sorted(path for path in folder.glob("[!.]*") if path.is_file() and path.suffix != ".md"):
         size, checksum = path.stat().st_size, 0
@@ -174,7 +178,7 @@ def _fingerprint(folder: Path) -> str:
 
 @contextmanager
 def fetching(name: str) -> Iterator[None]:
-    """Without other libraries' chatter, and with their errors in the user's terms."""
+    """Wraps the reading of a model's files: silences the libraries, and explains their errors."""
     try:
         with quiet_libraries():
             yield
@@ -195,7 +199,7 @@ def fetching(name: str) -> Iterator[None]:
 @contextmanager
 def quiet_libraries() -> Iterator[None]:
     """Only errors are logged, and only downloads show a bar. The caller's own choices come back after."""
-    # bitsandbytes asks for a kernel from the hub.
+    # bitsandbytes would log advice to fetch a kernel from the hub, which hlv never does.
     with _one_at_a_time, only_errors_logged("transformers", "huggingface_hub", "bitsandbytes"):
         callers_hook = transformers.logging.set_tqdm_hook(_hidden_bar)
         try:

@@ -56,14 +56,16 @@ class VectorCache:
         read_shards()
         if found.all():
             return columns
-        with locked(self.folder):
-            read_shards()  # another job may have just added them
-            write_json(self.folder / "about.json", {"model": self.model, "revision": self.revision})
+        # Only a job that wants the same texts waits for this one.
+        with locked(self.folder / f"texts-{_checksum(keys)}"):
+            read_shards()  # that job may have just added them
             missing = np.flatnonzero(~found)
             for start in range(0, len(missing), _SHARD_TEXTS):
                 positions = missing[start : start + _SHARD_TEXTS]
                 rows = compute(positions)
-                _write_shard(self.folder, {"keys": keys[positions], **rows})
+                with locked(self.folder):  # against `hlv runs` clearing it
+                    write_json(self.folder / "about.json", {"model": self.model, "revision": self.revision})
+                    _write_shard(self.folder, {"keys": keys[positions], **rows})
                 fill(positions, rows)
         return columns
 

@@ -55,10 +55,18 @@ class Viewer:
 
     @classmethod
     def load(cls, description: dict[str, Any], saved: Saved) -> Self:
-        """Without the cache: new texts are seen once, and may be confidential."""
+        """The viewer that `describe` described, as a part of the model in `saved`."""
         spec = pydantic.TypeAdapter(ModelSpec).validate_python(description["spec"])
         pretrained = Pretrained(**description["pretrained"]).found_again(saved.folder)
-        return cls(spec, pretrained, Hardware.for_predicting(saved.trainer), caches=False)
+        viewer = cls(spec, pretrained, Hardware.for_predicting(saved.trainer))
+        viewer.serve(saved.resident)
+        return viewer
+
+    def serve(self, load_now: bool) -> None:
+        """From here on, do without the cache: new texts are seen once, and may be confidential."""
+        self.caches = False
+        if load_now:
+            self._encoder()
 
     def export(self, folder: Path) -> dict[str, Any]:
         """Write the files that the runtime's `encoder.Views` reads, and return its settings."""

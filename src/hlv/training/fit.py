@@ -34,33 +34,51 @@ from hlv.training.trainer import find_hardware, make_trainer, quiet_lightning
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """The training of one model on `data`, on as many devices as the settings ask for."""
+
     config: Mapping[str, Any]
     data: VotesDataModule
     method: Method
     spec: ModelSpec
     weighting: Weighting
-    scratch: Path  # for checkpoints; one that is already there is resumed from
-    prefix: str = ""  # of the names of its curves
-    stop_after: int | None = None  # an epoch; the learning rate still follows the whole schedule
+    scratch: Path  # the folder for checkpoints; the fit resumes from any that it finds there
+    prefix: str = ""  # goes before the names of its curves, where a job has many fits: "fold-0/"
+    stop_after: int | None = (
+        None  # the last epoch to train; the learning rate still follows the whole schedule
+    )
     in_fold: bool = False  # whether this is one of the fits of a cross-validation
+
+    @property
+    def _is_jobs_main_fit(self) -> bool:
+        """Only that one prints notices, which the fits of folds would repeat."""
+        return not self.prefix
 
     def run(self, logger: Logger | None, callbacks: Sequence[Callback]) -> tuple[NeuralModel, dict[str, Any]]:
         """The model, and what `run.json` records of its training."""
+        # A fit seeds torch's generators, and the caller gets them back as they were.
+        gpus = [torch.cuda.current_device()] if torch.cuda.is_initialized() else []
+        with torch.random.fork_rng(devices=gpus):
+            return self._run(logger, callbacks)
+
+    def _run(
+        self, logger: Logger | None, callbacks: Sequence[Callback]
+    ) -> tuple[NeuralModel, dict[str, Any]]:
         hardware, devices = find_hardware(self.config["trainer"])
-        first = first_rank(devices, self.config["trainer"].get("num_nodes", 1))
+        rank_zero = first_rank(devices, self.config["trainer"].get("num_nodes", 1))
         pretrained = Pretrained.find(self.spec.name)
-        if outcome := kept_outcome(self.scratch):
+        if outcome := kept_outcome(self.scratch):  # training had ended when the job was stopped
             model = self._module(pretrained, hardware, Rank()).model
             model.restore(outcome["weights"])
             return model, outcome["record"]
-        if not self.prefix:
+        if self._is_jobs_main_fit:
             with fetching(self.spec.name):
                 warn_of_differences(self.spec, pretrained.name, pretrained.revision)
         on_rank = partial(self._on_rank, pretrained)
         self.scratch.mkdir(parents=True, exist_ok=True)
         with holding_signals() as signals:
             try:
-                with leading(first, partial(on_rank, signals=Signals())) as rank:
+                # This process is rank 0. `leading` starts the other ranks, which run the function given.
+                with leading(rank_zero, partial(on_rank, signals=Signals())) as rank:
                     model, record = on_rank(rank, signals, logger, callbacks)
             finally:
                 self.data.trainer = None  # else the data would keep the model alive
@@ -72,11 +90,12 @@ class Fit:
         """How many items of all the splits lost tokens, and at which length."""
         encoder, splits = model.encoder, [split for split in self.data.corpus.splits.values() if len(split)]
         cut = sum(int(encoder.cut(split.texts).sum()) for split in splits)
-        if not self.prefix:  # else this is one of a job's many fits
+        if self._is_jobs_main_fit:
             mention_cuts(cut, sum(map(len, splits)), self.spec, encoder.pretrained)
         return {"cut_texts": cut, "cut_at": token_limit(self.spec, encoder.pretrained)}
 
     def _module(self, pretrained: Pretrained, hardware: Hardware, rank: Rank) -> VotesModule:
+        """A new model for one rank. This also gives `data` the batches that the rank will draw."""
         corpus, seed = self.data.corpus, self.config["seed"]
         torch.manual_seed(seed)
         encoder = make_encoder(self.spec, pretrained, hardware, len(corpus.train.texts.fields), to_train=True)
@@ -89,7 +108,8 @@ class Fit:
             encoder.standardise_by(inputs["train"])
         torch.manual_seed(seed)  # again, as a frozen encoder is loaded only when its cache lacks texts
         head = self.method.head(encoder.width, corpus)
-        head.start_from(torch.from_numpy(corpus.train.distribution.sum(axis=0) + 1))
+        class_counts = corpus.train.distribution.sum(axis=0) + 1  # so that no class has a count of 0
+        head.start_from(torch.from_numpy(class_counts))
         shares = {name: rank.share_of(prepared) for name, prepared in inputs.items()}
         self.data.feed = Feed(corpus, self.method.examples(corpus), shares, self.config["batch_size"], seed)
         return VotesModule(
@@ -104,6 +124,7 @@ class Fit:
         logger: Logger | None = None,
         callbacks: Sequence[Callback] = (),
     ) -> tuple[NeuralModel, dict[str, Any]]:
+        """Train in one process. Every rank runs this, and only the result of rank 0 is used."""
         config, spec = self.config, self.spec
         if not self.scratch.is_dir():  # every rank resumes from rank 0's checkpoint
             raise HlvError(
@@ -135,8 +156,9 @@ class Fit:
                 callbacks=[signals, Position(), stopwatch, Progress(objective), *callbacks, checkpoints],
                 default_root_dir=self.scratch,
             )
-            rank.meet()
+            rank.meet()  # wait until every rank has loaded its model
             trainer.fit(module, datamodule=self.data, ckpt_path=resume_point, weights_only=True)
+            # Free the gradients and AdamW's moments, to make room for predicting.
             module.zero_grad()
             trainer.optimizers[0].state.clear()
         return module.model, {

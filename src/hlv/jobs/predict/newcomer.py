@@ -23,6 +23,7 @@ def newcomer(
     traits: str | Mapping[str, object] | None,
     text: Sequence[str] | None,
 ) -> People:
+    """One person, from the user's `votes` and `traits`. `text` names the text columns of `votes`."""
     if not predictor.model.takes_people:
         raise InputError(
             "This model cannot use a new person's votes or traits. Train with method=annotator_history."
@@ -40,13 +41,18 @@ def newcomer(
 
 
 def view_of(person: People, predictor: Predictor, texts: Texts) -> np.ndarray:
-    """[N, K]. A second person, who differs only in having no traits, shows whether those matter."""
+    """The person's probabilities for each text and class.
+
+    A second person, who differs only in having no traits, shows whether the traits matter.
+    """
     votes, (traits,) = person.votes, person.traits
     twice = votes.take(np.arange(len(votes)).repeat(2))
     both = People(person.texts, replace(twice, annotator=np.arange(len(twice)) % 2), [traits, {}], {})
     who, item = np.divmod(np.arange(2 * len(texts)), len(texts))
     view, without = np.split(predictor.predict_people(texts, item, who, both), 2)
-    known = [f"{len(votes):,} vote{'s' * (len(votes) > 1)}"] * bool(len(votes))
+    known = []
+    if len(votes):
+        known.append("1 vote" if len(votes) == 1 else f"{len(votes):,} votes")
     known += [f"{trait}={value}" for trait, value in traits.items()]
     note(
         f"This is the view of a person with {', '.join(known)}."

@@ -74,18 +74,26 @@ class HistoryHead(AnnotatorHeads):
         return posterior(*regression_sums(cues[rows], doubt[rows], surprise, people, len(traits)), expected)
 
     def _read(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The crowd's log-probabilities; the scaled cues, [B, F]; and the variance of a vote, [B, 1]."""
+        """The crowd's log-probabilities; the cues, [B, F]; and the variance of a vote, [B, 1].
+
+        The cues are a constant, for a lean on every text; the crowd's prediction, for a person who is more
+        or less sure than others; and the text's direction.
+        """
         crowd = self(features)
         shares = self.labels.by_class(crowd.detach().exp())
-        kinds = zip(self._cues(features, shares), self.log_spread.exp(), strict=True)
-        cues = torch.cat([kind * spread for kind, spread in kinds], 1)
+        kinds = (
+            torch.ones_like(shares[:, :1]),
+            shares - shares.mean(-1, keepdim=True),
+            self._direction(features),
+        )
+        cues = torch.cat(
+            [kind * spread for kind, spread in zip(kinds, self.log_spread.exp(), strict=True)], 1
+        )
         return crowd, cues, (shares * (1 - shares)).mean(-1, keepdim=True)
 
-    def _cues(self, features: Tensor, shares: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """A constant, for a lean on every text; the crowd's `shares`, for a person who is more or less sure
-        than others; and a direction, in which similar texts agree."""
-        direction = nn.functional.normalize((features - self.centre) @ self.directions, dim=-1)
-        return torch.ones_like(shares[:, :1]), shares - shares.mean(-1, keepdim=True), direction
+    def _direction(self, features: Tensor) -> Tensor:
+        """[B, size], of length 1. Similar texts have similar directions."""
+        return nn.functional.normalize((features - self.centre) @ self.directions, dim=-1)
 
     def _shifted(self, crowd: Tensor, lean: Tensor) -> Tensor:
         """Add `lean`, [..., K], to the crowd's probabilities, bending short of 0. No lean gives the crowd."""

@@ -1,24 +1,24 @@
-"""The head of `annotator_history`: a person's offset, then as much of their other habits as proves to help.
+"""The head of `annotator_history`: a person's offset, then their habits by topic where those prove to help.
 
-A *profile*, [F, K], turns a text's F *cues* into what the person adds to the crowd's K logits. Its first row
-is their offset. The others are a ridge regression of what the offset leaves unexplained in their votes.
+`offsets` and `habits` fit a person's profile, and explain its terms. K is the number of classes.
+
+How sure a person is, beside the crowd, is no cue. On training items the crowd has learned from the very votes
+that would show it, so it would seem to help there, and then do harm on new texts.
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import product
 from typing import Any, Self
 
 import torch
 from torch import Tensor
 
-from hlv.models.annotators.history import HistoryHead, leans_of, posterior, regression_sums
-from hlv.models.annotators.offsets import Evidence, fit_covariance, fit_offsets, with_offset
+from hlv.models.annotators.habits import best_variance, fit_profiles
+from hlv.models.annotators.history import HistoryHead, leans_of, posterior
+from hlv.models.annotators.offsets import Evidence, fit_covariance, with_offset
 from hlv.models.annotators.trait_prior import fit_traits, trait_rows
 from hlv.models.annotators.vote_history import Memory
 
-# The standard deviations over people to choose from, for the two kinds of cue beyond the constant.
-_SURENESS_SPREADS, _TOPIC_SPREADS = (0.0, 0.5, 1.0), (0.0, 0.25, 0.5, 1.0, 2.0, 4.0)
-_STANDARD_ERRORS = 2  # by which those cues must beat the offset alone
+_BY_CUE = ("profiles", "by_votes", "by_traits")  # the parent's buffers that have a row for each cue
 
 
 class OffsetHead(HistoryHead):
@@ -26,13 +26,15 @@ class OffsetHead(HistoryHead):
     unsaved = ("memory.",)
 
     covariance: Tensor  # [K, K], of people's offsets
-    variances: Tensor  # [F - 1], of the profiles' other rows; 0 where a cue does not help
+    variance: Tensor  # of their habits; 0 if those do not help
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        _, cues, classes = self.profiles.shape
+        cues, classes = 1 + self.directions.shape[1], len(self.labels.classes)
+        for name in _BY_CUE:
+            self.register_buffer(name, torch.zeros(len(self.get_buffer(name)), cues, classes))
         self.register_buffer("covariance", torch.zeros(classes, classes))
-        self.register_buffer("variances", torch.zeros(cues - 1))
+        self.register_buffer("variance", torch.zeros(()))
         self.memory: Memory | None = None  # in training only
         self._settled = False
 
@@ -79,7 +81,7 @@ class OffsetHead(HistoryHead):
         if "covariance" in tensors or not self.memory:
             return tensors
         self._settled = False
-        return {**tensors, "covariance": self.covariance, "variances": self.variances}
+        return {**tensors, **{name: self.get_buffer(name) for name in (*_BY_CUE, "covariance", "variance")}}
 
     def train(self, mode: bool = True) -> Self:
         """Leaving training brings the stored profiles up to date."""
@@ -89,61 +91,19 @@ class OffsetHead(HistoryHead):
         return super().train(mode)
 
     def _settle(self, memory: Memory) -> None:
+        """Fit the priors and every training annotator's profile to the crowd as it is now."""
         features, rows, people, vote = memory.everything()
         crowd, cues = self._crowd_and_cues(features)
         votes, cues = Evidence(crowd[rows], vote, people, self.count), cues[rows]
         self.covariance[:] = fit_covariance(self.labels, votes)
-        self.variances[:] = self._best_variances(votes, cues)
+        self.variance.fill_(best_variance(self.labels, votes, cues, self.covariance))
         self.by_votes[:-1] = self._fit(votes, cues, torch.zeros_like(self.by_votes[:-1]))
         self.by_traits[:], expected = fit_traits(memory.traits, self.by_votes[:-1])
         self.profiles[:-1] = self._fit(votes, cues, expected)
         self._settled = True
 
     def _fit(self, votes: Evidence, cues: Tensor, expected: Tensor) -> Tensor:
-        """Each person's profile, [P, F, K], from their votes, those texts' cues and what is expected."""
-        offsets = fit_offsets(self.labels, votes, self.covariance, expected[:, 0])
-        habits = _ridge(*self._unexplained(votes, cues, offsets), self.variances, expected[:, 1:])
-        return torch.cat([offsets[:, None], habits], 1)
-
-    def _unexplained(self, votes: Evidence, cues: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor]:
-        """The sums for a regression of what the offsets miss, on every cue but the constant."""
-        shares = self.labels.by_class(with_offset(self.labels, votes.crowd, offsets[votes.person]).exp())
-        doubt = (shares * (1 - shares)).mean(-1, keepdim=True)
-        return regression_sums(cues[:, 1:], doubt, votes.vote - shares, votes.person, votes.people)
-
-    def _best_variances(self, votes: Evidence, cues: Tensor) -> Tensor:
-        """Those with which half of each person's votes best predict the rest; 0 without a clear gain."""
-        first_half = torch.arange(len(cues), device=cues.device) % 2 == 0  # each person's are in random order
-        known, held_out = votes.take(first_half), votes.take(~first_half)
-        offsets = fit_offsets(self.labels, known, self.covariance)
-        gram, moments = self._unexplained(known, cues[first_half], offsets)
-        given, classes = self.labels.by_variable(held_out.vote), len(self.covariance)
-        rows = (~first_half).nonzero()[:, 0]
-
-        def losses(variances: Tensor) -> Tensor:
-            habits = _ridge(gram, moments, variances, torch.zeros_like(moments))
-            leans = leans_of(cues, rows, torch.cat([offsets[:, None], habits], 1), held_out.person)
-            return -(given * with_offset(self.labels, held_out.crowd, leans)).sum((1, 2))
-
-        best, best_gain = torch.zeros_like(self.variances), 0.0
-        if len(rows) < 2:
-            return best
-        offset_alone = losses(best)
-        for sureness, topic in product(_SURENESS_SPREADS, _TOPIC_SPREADS):
-            variances = torch.full_like(best, topic**2)
-            variances[:classes] = sureness**2
-            gains = offset_alone - losses(variances)
-            noise = _STANDARD_ERRORS * float(gains.std()) / len(gains) ** 0.5
-            if float(gains.mean()) > max(noise, best_gain):
-                best, best_gain = variances, float(gains.mean())
-        return best
+        return fit_profiles(self.labels, votes, cues, self.covariance, float(self.variance), expected)
 
     def _crowd_and_cues(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        crowd = self(features)
-        return crowd, torch.cat(self._cues(features, self.labels.by_class(crowd.exp())), 1)
-
-
-def _ridge(gram: Tensor, moments: Tensor, variances: Tensor, expected: Tensor) -> Tensor:
-    """The regression's mean, [P, F - 1, K], under a prior with those variances around `expected`."""
-    identity, scale = torch.eye(len(variances), device=gram.device), variances[:, None]
-    return expected + torch.linalg.solve(identity + scale * gram, scale * (moments - gram @ expected))
+        return self(features), torch.cat([torch.ones_like(features[:, :1]), self._direction(features)], 1)

@@ -44,7 +44,7 @@ def fit_offsets(
     """Each person's most probable offset, [P, K], under a prior around `expected`."""
     offsets = covariance.new_zeros(votes.people, len(covariance)) + expected
     for _ in range(_NEWTON_STEPS):
-        offsets, _ = _newton_step(labels, votes, covariance, expected, offsets)
+        offsets, _ = newton_step(labels, votes, covariance, expected, offsets)
     return offsets
 
 
@@ -53,14 +53,14 @@ def fit_covariance(labels: LabelSpace, votes: Evidence) -> Tensor:
     covariance = usual = _USUAL_VARIANCE * torch.eye(len(labels.classes), device=votes.vote.device)
     offsets = usual.new_zeros(votes.people, len(usual))
     for _ in range(_EM_STEPS):
-        offsets, doubt = _newton_step(labels, votes, covariance, 0.0, offsets)
+        offsets, doubt = newton_step(labels, votes, covariance, 0.0, offsets)
         covariance = (offsets.T @ offsets + doubt.sum(0) + _USUAL_WEIGHT * usual) / (
             votes.people + _USUAL_WEIGHT
         )
     return covariance
 
 
-def _newton_step(
+def newton_step(
     labels: LabelSpace, votes: Evidence, covariance: Tensor, expected: Tensor | float, offsets: Tensor
 ) -> tuple[Tensor, Tensor]:
     """Better offsets, [P, K], and the covariance of their posteriors, [P, K, K]."""

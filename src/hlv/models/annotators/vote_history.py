@@ -8,6 +8,7 @@ from hlv.core.votes import Split
 
 RECALLED = 96
 """The most votes of one person that a training step looks back on."""
+_MOST_HALVINGS = 4  # of RECALLED, which leaves 6 votes
 
 
 class Memory(nn.Module):
@@ -67,7 +68,8 @@ class Memory(nn.Module):
         votes = (self.first[people, None] + (step + without.sum()) % count.clamp_min(1)) % len(self.item)
         items = self.item[votes]
         # From all down to a handful, or training would never learn how little a few votes say.
-        shown = RECALLED >> (people[:, None] + without.sum()) % 5
+        halvings = (people[:, None] + without.sum()) % (_MOST_HALVINGS + 1)
+        shown = RECALLED >> halvings
         real = (step < count.minimum(shown)) & self.kept.index_fill(0, without, False)[items]
         distinct, row = items.unique(return_inverse=True)
         return self.vectors[distinct], row, self.vote[votes], real

@@ -52,7 +52,7 @@ class Layout(NamedTuple):
             yield [next(pieces).view(len(mask), self.heads, -1, rows.shape[1]) for _ in range(parts)]
 
 
-def of_all(states: Tensor, layout: Layout, p: float) -> Tensor:
+def for_all_tokens(states: Tensor, layout: Layout, p: float) -> Tensor:
     """Queries, keys and values side by side, [T, 3 * H], to [T, H]. `p` is for dropout."""
     size = states.shape[1] // (3 * layout.heads)
     rows = _Gather.apply(states.view(-1, size), layout.gather, layout.ungather)
@@ -66,7 +66,7 @@ def of_all(states: Tensor, layout: Layout, p: float) -> Tensor:
 
 
 @torch.autocast("cpu", enabled=False)
-def of_one(query: Tensor, hidden: Tensor, key: Any, value: Any, layout: Layout, p: float) -> Tensor:
+def for_one_token(query: Tensor, hidden: Tensor, key: Any, value: Any, layout: Layout, p: float) -> Tensor:
     """For one query a sequence, [B, H] to [B, H], without any token's key or value.
 
     q·(Kx) is (qK)·x, and a weighted sum of Vx is V times that of x. So the linear layers `key` and `value`

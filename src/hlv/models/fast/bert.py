@@ -1,9 +1,11 @@
 """The layers of BERT and RoBERTa on a packed batch, computed from the weights of transformers' own model.
 
-Those stay float32 masters. Under mixed precision a layer makes a bfloat16 working copy of them once a pass,
-with Q, K and V as one matrix, and in training it keeps its activations in bfloat16 between the layers too.
+The model's weights stay in float32. Under mixed precision, each layer makes a bfloat16 copy of its own for
+every pass, with those of query, key and value as one matrix. In training, the states that pass between the
+layers are bfloat16 too. Below, T is the number of tokens, B that of sequences and H the model's width.
 """
 
+import math
 from typing import Any
 
 import torch
@@ -19,11 +21,16 @@ _ROWS = 64
 
 
 def run(
-    model: Any, packed: Packed, wanted: Tensor | None, recompute: bool, inner: int | None
+    model: Any, packed: Packed, wanted: Tensor | None, recompute: bool, also_after: int | None
 ) -> list[Tensor]:
-    """The last hidden states of one wanted token a sequence, [B, H], or of all.
+    """The forward pass: a list of the last layer's states, then any that `also_after` asks for.
 
-    With `inner`, the states of all tokens after that many layers follow them.
+    Args:
+        model: transformers' own BERT or RoBERTa.
+        packed: The batch.
+        wanted: The position of one token in each sequence, for states of shape [B, H]. None gives [T, H].
+        recompute: Whether to compute each layer again in the backward pass, which saves memory.
+        also_after: A number of layers, after which all the tokens' states are kept too.
     """
     hidden = model.embeddings(**packed.tokens)[0]  # [T, H]
     device = hidden.device.type
@@ -31,36 +38,42 @@ def run(
     hidden = hidden.to(dtype if model.training else torch.float32)
     tokens = len(hidden)
     if hidden.is_cpu and dtype == torch.bfloat16:
-        hidden = _filled(hidden, tokens + -tokens % _ROWS)
+        hidden = _filled(hidden, math.ceil(tokens / _ROWS) * _ROWS)
     layout, layers = Layout.of(packed, model.config.num_attention_heads), model.encoder.layer
     kept = []
     for depth, layer in enumerate(layers, start=1):
         arguments = layer, hidden, layout, wanted if layer is layers[-1] else None, dtype
         hidden = checkpoint(_layer, *arguments, use_reentrant=False) if recompute else _layer(*arguments)
-        if depth == inner:
+        if depth == also_after:
             kept.append(hidden[:tokens])
     return [hidden[:tokens], *kept]
 
 
 def _filled(rows: Tensor, count: int) -> Tensor:
+    """The rows, and rows of zeros after them up to `count`."""
     return nn.functional.pad(rows, (0, 0, 0, count - len(rows))) if count > len(rows) else rows
 
 
 def _layer(layer: Any, hidden: Tensor, layout: Layout, wanted: Tensor | None, dtype: torch.dtype) -> Tensor:
+    """One transformer layer. With `wanted`, it computes only those tokens' outputs."""
     own = layer.attention.self
-    p = own.dropout.p * own.training
+    p = _dropout_rate(own)
     if wanted is not None and _plain(own.key, own.value):
         query = _linear(hidden[wanted], dtype, own.query)
-        context = attention.of_one(query, hidden, own.key, own.value, layout, p)
+        context = attention.for_one_token(query, hidden, own.key, own.value, layout, p)
     else:
         states = _linear(hidden, dtype, own.query, own.key, own.value)
-        context = attention.of_all(states[: len(layout.packed.sequence)], layout, p)
+        context = attention.for_all_tokens(states[: len(layout.packed.sequence)], layout, p)
         context = _filled(context, len(hidden)) if wanted is None else context[wanted]
     if wanted is not None:  # tokens affect each other no more, so those that nobody reads can go
         hidden = hidden[wanted]
     hidden = _add_and_norm(layer.attention.output, context, hidden, dtype)
     inner = layer.intermediate.intermediate_act_fn(_linear(hidden, dtype, layer.intermediate.dense))
     return _add_and_norm(layer.output, inner, hidden, dtype)
+
+
+def _dropout_rate(block: Any) -> float:
+    return block.dropout.p if block.training else 0.0
 
 
 def _plain(*layers: Any) -> bool:
@@ -82,7 +95,7 @@ def _joined(parts: list[Tensor], dim: int) -> Tensor:
 
 
 def _add_and_norm(block: Any, inputs: Tensor, residual: Tensor, dtype: torch.dtype) -> Tensor:
-    total = kernels.dropout(_linear(inputs, dtype, block.dense), block.dropout.p * block.training, residual)
+    total = kernels.dropout(_linear(inputs, dtype, block.dense), _dropout_rate(block), residual)
     norm = block.LayerNorm  # in float32: a CPU would add up its weights' gradients in bfloat16, 4% off
     weight, bias = norm.weight.float(), norm.bias.float()
     normed = nn.functional.layer_norm(total.float(), norm.normalized_shape, weight, bias, norm.eps)

@@ -1,23 +1,31 @@
 """Attention and dropout, each in the form that is fastest on its device."""
 
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
-_NO_PLANS = [
-    SDPBackend.FLASH_ATTENTION,
-    SDPBackend.EFFICIENT_ATTENTION,
-    SDPBackend.MATH,
-    SDPBackend.OVERRIDEABLE,
-]
+_switching = threading.Lock()
+_found_on_entry: list[bool] = []  # whether cuDNN was allowed, for each open `any_shape` of any thread
 
 
-def any_shape() -> AbstractContextManager[None]:
-    """Rule out cuDNN's attention, which plans anew for each shape, while most batches bring new ones."""
-    return sdpa_kernel(_NO_PLANS)
+@contextmanager
+def any_shape() -> Iterator[None]:
+    """Rule out cuDNN's attention, which plans anew for each shape, while most batches bring new ones.
+
+    The switch is the whole process's, so the last thread to leave puts it back as the first one found it.
+    """
+    with _switching:
+        _found_on_entry.append(torch.backends.cuda.cudnn_sdp_enabled())
+        torch.backends.cuda.enable_cudnn_sdp(False)
+    try:
+        yield
+    finally:
+        with _switching:
+            torch.backends.cuda.enable_cudnn_sdp(_found_on_entry.pop())
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, scale: float, p: float) -> Tensor:
