@@ -40,7 +40,7 @@ def with_new_groups(
     for tested in runs:
         if corpus := corpora.get(tested.run.record["data_hash"]):
             tested = replace(
-                tested, run=_described(tested.run, corpus), items=grouped_as(tested.items, corpus)
+                tested, run=_described(tested.run, corpus, words), items=grouped_as(tested.items, corpus)
             )
         regrouped.append(tested)
     return regrouped
@@ -57,7 +57,7 @@ def grouped_as(items: Predictions, corpus: Corpus) -> Predictions:
     return replace(items, groups=corpus.groups, membership=membership, by_vote=votes)
 
 
-def _described(run: Run, corpus: Corpus) -> Run:
+def _described(run: Run, corpus: Corpus, words: Sequence[str]) -> Run:
     """What the run records of its groups, made anew. Weights for groups that are gone no longer apply."""
     fairness = dict(run.config.get("fairness") or {})
     if set(fairness.get("group_weights") or corpus.groups) != set(corpus.groups):
@@ -70,4 +70,5 @@ def _described(run: Run, corpus: Corpus) -> Run:
         for name, split in corpus.splits.items()
     }
     record = run.record | {"group_rule": corpus.group_rule, "group_sizes": sizes}
+    record["regrouped_by"] = list(words)  # which the commands that a report suggests need too
     return replace(run, record=record, config=run.config | ({"fairness": fairness} if fairness else {}))

@@ -1,7 +1,7 @@
 """Votes that come in batches: each file is read in its own layout, with those settings that fit it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 import pandas as pd
@@ -77,7 +77,8 @@ def has_columns(table: CellTable, columns: str | list[str] | None) -> bool:
 
 def _read_later(path: Path, options: TableOptions, first: VoteTable, seed: int) -> VoteTable:
     """In the first file's classes if it fits them, as a small batch may hold only one. Else in its own."""
-    known = replace(options, **asdict(first.labels) | {"classes": list(first.labels.classes)})
+    labels = first.labels
+    known = replace(options, classes=[*labels.classes], multilabel=labels.multilabel, ordered=labels.ordered)
     try:
         with collecting() as remarks:
             table = read_vote_table(path, known, seed)

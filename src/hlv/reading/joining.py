@@ -56,9 +56,9 @@ def _joined(old: VoteTable, new: VoteTable, name: str) -> VoteTable:
     labels = _all_classes(old.labels, new.labels, name)
     items, position = _all_items(old, new, name)
     old, new = _in_classes(old, labels), _in_classes(new, labels)
-    cast = [_votes_of(old, np.arange(len(old.items))), _votes_of(new, position)]
-    kept = np.concatenate([~_restated(*cast, name), np.ones(len(new.item), bool)])
-    votes = pd.concat(cast, ignore_index=True)[kept]
+    old_votes, new_votes = _votes_of(old, np.arange(len(old.items))), _votes_of(new, position)
+    kept = np.concatenate([~_restated(old_votes, new_votes, name), np.ones(len(new.item), bool)])
+    votes = pd.concat([old_votes, new_votes], ignore_index=True)[kept]
     traits = [own.traits for own in (old, new) if own.traits is not None]
 
     machines, blanks = {}, {}

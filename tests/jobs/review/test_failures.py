@@ -77,7 +77,8 @@ def test_new_groups_get_findings_with_no_training(run, given_as):
     behind = hlv.review(run, *words)["findings"].query("about == 'tenants'")
     assert {"avoidable_error", "misses"} <= set(behind["kind"]) and set(behind["id"]) <= set(FAULTY)
     if given_as in ("keywords", "column"):
-        assert hlv.compare(run, *words, out="report")["studies"][0]["summary"]["harmed"] == ["tenants"]
+        summary = hlv.compare(run, *words, out="report")["studies"][0]["summary"]
+        assert summary["harmed"] == ["tenants"] and words[-1] in json.dumps(summary)  # in the next steps
     assert before == {path: path.read_bytes() for path in run.rglob("*") if path.is_file()}
 
 
