@@ -4,6 +4,7 @@ Usage: python benchmarks/review/items.py, after `pip install cleanlab`.
 """
 
 import warnings
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -38,9 +39,9 @@ def worst_first(data, pred):
     }
 
 
-def against_the_crowd(seen):
-    """A few of each ChaosNLI item's votes are seen, and all 100 say what the crowd thinks."""
-    data, stated = load("ChaosNLI"), []
+def against_the_crowd(name, seen):
+    """A few of each item's votes are seen, and all of them, 70 or more, say what the crowd thinks."""
+    data, stated = load(name), []
     crowd = data.counts[:, 0]
     for seed in SEEDS:
         mixed, turn = shuffled(data, np.random.default_rng(seed))
@@ -53,7 +54,7 @@ def against_the_crowd(seen):
         stated.append(listed.assign(true=true))
     kinds = pd.concat(stated).groupby("kind")
     table = kinds.agg(rows=("true", "size"), stated=("chance", "mean"), true=("true", "mean"))
-    print(f"ChaosNLI, {seen} seen. The chance stated, and how often it came true:", table.round(3), sep="\n")
+    print(f"{name}, {seen} seen. The chance stated, and how often it came true:", table.round(3), sep="\n")
 
 
 def with_planted_faults(name):
@@ -82,7 +83,7 @@ def with_planted_faults(name):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for number in (1, 3, 5, 10):
-        against_the_crowd(number)
+    for data_set, number in product(("ChaosNLI", "DICES"), (1, 3, 5, 10)):
+        against_the_crowd(data_set, number)
     for data_set in ("HateXplain", "SBIC"):
         with_planted_faults(data_set)

@@ -18,6 +18,7 @@ SETTINGS = {
     "MD-Agreement": ["data=md_agreement"],
     "SBIC": ["data=sbic", f"data.path={data_dir()}/sbic-small"],
     "ChaosNLI": ["data=table", f"data.path={data_dir()}/chaosnli/chaosNLI_snli.jsonl"],
+    "DICES": ["data=table", f"data.path={data_dir()}/dices/dices_990.json"],
     "MultiPICo": ["data=multipico"],
     "HS-Brexit": ["data=hs_brexit"],
 }

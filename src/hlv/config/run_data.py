@@ -13,10 +13,12 @@ import yaml
 from hlv.config import settings
 from hlv.config.data import data_of, for_reading
 from hlv.config.presets import ROOT
+from hlv.core.assemble import VoteTable, assemble
 from hlv.core.errors import InputError
 from hlv.core.traits import with_groups
 from hlv.core.votes import Corpus
 from hlv.reading.frames import ATTRS
+from hlv.reading.joining import with_items
 from hlv.reading.options import is_file_name
 from hlv.reading.regroup import names_columns, regroup
 from hlv.reading.sets.base import DataSet
@@ -46,6 +48,7 @@ class RunSettings:
 
 
 def stored_settings(run: Run, words: Sequence[str] = ()) -> RunSettings:
+    """The run's `data` section and flagged classes, and what a command's words change in them."""
     if not all(isinstance(word, str) for word in words):
         raise InputError("Each setting is a KEY=VALUE string. A DataFrame goes in votes= or texts=.")
     words = settings.expand(words)
@@ -80,28 +83,14 @@ def read_again(run: Run, chosen: RunSettings | None = None, votes: pd.DataFrame 
     changed = dict(chosen.changed)
     # Keywords and files of groups apply to any data, so they are added after it has been read as it was.
     given_groups = None if names_columns(changed.get("groups")) else changed.pop("groups")
-    section = chosen.data
-    is_own_frame = "labels" in getattr(votes, "attrs", {}).get(ATTRS, {})
-    if is_own_frame and section.get("_target_") != _TABLE:  # the frame takes the place of a reader too
-        common = {own.name: section.get(own.name) for own in fields(DataSet)}
-        section = common | {"_target_": _TABLE}
-    section = section | changed
-    if "_target_" not in chosen.changed and str(section.get("_target_")) not in _built_in_classes():
-        raise InputError(
-            f"{run.folder} was trained on data that {section.get('_target_')} reads, and hlv runs no code "
-            "that a run folder names. If that class is yours, name it again: data=NAME --config-dir FOLDER."
-        )
-    try:
-        data = data_of(for_reading({"data": section, "folds": run.record.get("folds")}), votes)
-    except InputError as error:
-        raise InputError(
-            f"Cannot read the data of {run.folder} again. {error}\n"
-            "Add data.path=FILE if the votes have moved, or votes= in Python."
-        ) from error
+    chosen = replace(chosen, changed=changed)
+    data = _as_it_is_now(run, chosen, votes)
     # A run's hash covers its groups, and all that its file stated. With new groups, or with a frame from
     # `load_votes`, which lacks a benchmark's own gold, only the items and their votes can be compared.
-    may_differ = replace(chosen, changed=changed).regroups or is_own_frame
-    if not (_has_same_hash(run, data) or (may_differ and _has_same_votes(run, data.corpus))):
+    is_same = _has_same_hash(run, data.vote_table(), data.corpus)
+    if not is_same and (chosen.regroups or _is_from_load_votes(votes)):
+        is_same = _has_same_votes(run, data.corpus)
+    if not is_same:
         then, now = sum(run.record["items"].values()), sum(map(len, data.corpus.splits.values()))
         how = "A vote, text, group or split differs"
         if then != now:
@@ -113,10 +102,54 @@ def read_again(run: Run, chosen: RunSettings | None = None, votes: pd.DataFrame 
     return data if given_groups is None else data.holding(regroup(data.corpus, given_groups))
 
 
-def _has_same_hash(run: Run, data: DataSet) -> bool:
+def own_items(run: Run, chosen: RunSettings, votes: pd.DataFrame | None) -> tuple[VoteTable, Corpus]:
+    """The run's data as a table and as a corpus, even if items have been added to its file since.
+
+    That takes a run with folds, as only such a run lists the ids of all its items. Errors are `read_again`'s.
+    """
+    try:
+        data = read_again(run, chosen, votes)
+        return data.vote_table(), data.corpus
+    except InputError:
+        if not run.record.get("folds"):
+            raise
+        data = _as_it_is_now(run, chosen, votes)
+        grown, ids = data.vote_table(), run.predictions().ids
+        table = with_items(grown, grown.items["id"].isin(ids).to_numpy())
+        if len(table.items) == len(ids):
+            corpus = assemble(table, data.name, data.seed, folds=run.record["folds"])
+            if _has_same_hash(run, table, corpus):
+                return table, corpus
+        raise
+
+
+def _as_it_is_now(run: Run, chosen: RunSettings, votes: pd.DataFrame | None) -> DataSet:
+    section = chosen.data
+    if _is_from_load_votes(votes) and section.get("_target_") != _TABLE:  # the frame replaces the reader too
+        section = {own.name: section.get(own.name) for own in fields(DataSet)} | {"_target_": _TABLE}
+    section = section | chosen.changed
+    if "_target_" not in chosen.changed and str(section.get("_target_")) not in _built_in_classes():
+        raise InputError(
+            f"{run.folder} was trained on data that {section.get('_target_')} reads, and hlv runs no code "
+            "that a run folder names. If that class is yours, name it again: data=NAME --config-dir FOLDER."
+        )
+    try:
+        return data_of(for_reading({"data": section, "folds": run.record.get("folds")}), votes)
+    except InputError as error:
+        raise InputError(
+            f"Cannot read the data of {run.folder} again. {error}\n"
+            "Add data.path=FILE if the votes have moved, or votes= in Python."
+        ) from error
+
+
+def _is_from_load_votes(votes: pd.DataFrame | None) -> bool:
+    return "labels" in getattr(votes, "attrs", {}).get(ATTRS, {})
+
+
+def _has_same_hash(run: Run, table: VoteTable, corpus: Corpus) -> bool:
+    """Annotators' traits are binned and crossed as in training, since a command may ask for other bins."""
     bins, crosses = (run.config["data"].get(key) for key in ("trait_bins", "cross_traits"))
-    as_trained = with_groups(data.corpus, data.vote_table().trait_numbers, bins, crosses)
-    return as_trained.hash == run.record["data_hash"]
+    return with_groups(corpus, table.trait_numbers, bins, crosses).hash == run.record["data_hash"]
 
 
 def _has_same_votes(run: Run, corpus: Corpus) -> bool:

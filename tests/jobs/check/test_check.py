@@ -178,6 +178,15 @@ def test_a_run_whose_data_is_gone_is_still_judged_and_moved_data_is_found(tmp_pa
     assert found["drift"]["compared"] == "texts" and found["retraining"]["verdict"] == "better"
 
 
+def test_a_file_that_has_grown_since_training_is_checked_on_its_new_items(tmp_path):
+    batch().to_csv("votes.csv", index=False)
+    run = train(tmp_path, "folds=2")
+    pd.concat([batch(), in_new_words(batch(60, start=150))]).to_csv("votes.csv", index=False)
+    found = hlv.check(run, "votes.csv", NO_TRIAL)
+    assert (found["items"]["in_training"], found["items"]["voted"], found["verdict"]) == (150, 60, "failing")
+    assert len(hlv.load_votes("data=table", "data.path=check/all_votes.parquet")) == 210 * 4
+
+
 def test_an_ensemble_is_retrained_through_its_members(tmp_path):
     batch().to_csv("votes.csv", index=False)
     train(tmp_path, "folds=2"), train(tmp_path, "folds=2", "method.c=3")

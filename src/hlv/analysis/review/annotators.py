@@ -15,12 +15,13 @@ from hlv.analysis.review.crowd import likelihood, tally
 from hlv.core.labels import LabelSpace
 from hlv.core.votes import ANONYMOUS, Votes
 
-_BEFORE = (0.93, 0.02, 0.05)  # the chance of each account before any vote is seen
+_CHANCES_BEFORE_ANY_VOTE = (0.93, 0.02, 0.05)  # of each account
 _SLOPE_SPREAD, _LEAN_SPREAD = 0.3, 1.5  # among those who follow the items; the lean is in logits
-_FLAT = 0.2  # a slope
-_HABITS = (0.05, 30.0)  # Dirichlet totals: always one answer, or a steady mix
+_FLAT = 0.2  # someone whose slope is nearer to 0 than this ignores the items
+_HABITS = (0.05, 30.0)  # Dirichlet totals for those who ignore the items: one answer always, or a steady mix
 # A lean without limit would explain someone who always gives one answer, so such a person is allowed less.
-_ONE_ANSWER, _ONE_ANSWER_SPREAD = 0.97, 0.5
+_ONE_ANSWER, _ONE_ANSWER_SPREAD = 0.97, 0.5  # the share of their votes, and the lean's spread for them
+_DIFFERENT_VIEW = 0.85  # someone has a view of their own only below this share of the typical agreement
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,41 +53,43 @@ class Annotators:
         return np.append(np.maximum(1 - self.random, 0), 1.0)[votes.annotator]
 
 
-def assess(labels: LabelSpace, votes: Votes, prior: np.ndarray, people: int) -> Annotators:
-    """`prior` is the model's predictions as votes, [N, V, C]. Some vote must have an annotator."""
-    named = np.flatnonzero(votes.annotator != ANONYMOUS)
-    who, chosen = votes.annotator[named], labels.one_hot(votes.choice[named])
-    cast = np.bincount(who, minlength=people)
+def assess(labels: LabelSpace, votes: Votes, model_votes: np.ndarray, people: int) -> Annotators:
+    """Weigh the three accounts for each of `people` annotators. Some vote must have an annotator."""
+    with_annotator = np.flatnonzero(votes.annotator != ANONYMOUS)
+    who, chosen = votes.annotator[with_annotator], labels.one_hot(votes.choice[with_annotator])
+    votes_by_person = np.bincount(who, minlength=people)
     usual = (chosen.sum(axis=0) + 0.5) / (len(who) + 0.5 * labels.shape[1])
     answers = _totals(who, chosen, people)
     ignoring = _ignoring(answers, usual)
-    one_answer = (answers.max(axis=-1) >= _ONE_ANSWER * cast[:, None]).all(axis=-1)
+    one_answer = (answers.max(axis=-1) >= _ONE_ANSWER * votes_by_person[:, None]).all(axis=-1)
     spread = np.where(one_answer, _ONE_ANSWER_SPREAD, _LEAN_SPREAD)
     weights = np.ones(len(votes))
     for _ in range(2):  # the second time, random voters no longer count against those who share their items
-        others = (tally(votes, prior.shape, weights) + prior)[votes.item[named]]
-        others = np.maximum(others - chosen * weights[named, None, None], 1e-9)
+        # What the item's other votes and the model expect of each vote, [M, V, C].
+        others = (tally(votes, model_votes.shape, weights) + model_votes)[votes.item[with_annotator]]
+        others = np.maximum(others - chosen * weights[with_annotator, None, None], 1e-9)
         others /= others.sum(axis=-1, keepdims=True)
-        hints, heeded = _hints(labels, others, usual), weights[named] >= 0.5
+        hints, heeded = _hints(labels, others, usual), weights[with_annotator] >= 0.5
         if heeded.any():  # the slope of all together becomes 1
             together = _following(who[heeded] * 0, chosen[heeded], hints[heeded], usual, np.ones(1))[0]
             hints *= max(together[0], 0.5)
         slope, error, following = _following(who, chosen, hints, usual, spread)
         evidence = np.stack([following, _own_view(who, chosen, others, people), ignoring], axis=1)
-        follows, own_view, random = softmax(evidence + np.log(_BEFORE), axis=1).T
+        follows, own_view, random = softmax(evidence + np.log(_CHANCES_BEFORE_ANY_VOTE), axis=1).T
         signal = follows * np.abs(slope) + own_view
         # To follow with a slope near 0 is to ignore the items, and with one below 0 is the opposite view.
         opposite, at_most_flat = (ndtr((edge - slope) / error) for edge in (-_FLAT, _FLAT))
         own_view, random = own_view + follows * opposite, random + follows * (at_most_flat - opposite)
-        weights[named] = np.maximum(1 - random[who], 0)
+        weights[with_annotator] = np.maximum(1 - random[who], 0)
     # A sure annotator fits the second account well too, and has a view of their own only if they differ.
     agrees = (chosen.argmax(axis=-1) == others.argmax(axis=-1)).all(axis=-1)
-    typical = (agrees @ weights[named]) / max(weights[named].sum(), 1)
-    own_view *= np.bincount(who, agrees, people) < 0.85 * typical * cast
+    typical = (agrees @ weights[with_annotator]) / max(weights[with_annotator].sum(), 1)
+    own_view *= np.bincount(who, agrees, people) < _DIFFERENT_VIEW * typical * votes_by_person
     shares = [
-        labels.by_class(_totals(who, x, people)) / np.maximum(cast, 1)[:, None] for x in (chosen, others)
+        labels.by_class(_totals(who, x, people)) / np.maximum(votes_by_person, 1)[:, None]
+        for x in (chosen, others)
     ]
-    return Annotators(cast, signal, random, own_view, *shares)
+    return Annotators(votes_by_person, signal, random, own_view, *shares)
 
 
 def _totals(group: np.ndarray, values: np.ndarray, groups: int) -> np.ndarray:

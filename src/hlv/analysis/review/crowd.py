@@ -7,9 +7,9 @@ from scipy.special import digamma, gammaln, softmax
 from hlv.core.labels import LabelSpace
 from hlv.core.votes import Votes
 
-FLOOR = 1e-3  # some models predict exact zeros
-_MOST_WORTH = 10.0  # votes, so that real ones always count
-_USUAL_WORTH = 2.0  # votes; it stands where no item has two votes to measure it by
+FLOOR = 1e-3  # added to each probability before its logarithm, as some models predict exact zeros
+_MOST_WORTH = 10.0  # a prediction counts as at most this many votes, so that real ones always matter
+_USUAL_WORTH = 2.0  # and as this many where no item has the two votes that it takes to measure its worth
 
 
 def tally(votes: Votes, shape: tuple[int, ...], weights: np.ndarray | None = None) -> np.ndarray:
@@ -44,6 +44,7 @@ def as_votes(pred: np.ndarray, counts: np.ndarray) -> np.ndarray:
     logs = np.log(pred + FLOOR)
     voted = counts.any(axis=(1, 2))
     seen, seen_logs, totals = counts[voted], logs[voted], counts[voted].sum(axis=-1)
+    # What is fitted: the log of the worth, the sharpness, and a lean for each answer. `usual` is its prior.
     usual = np.r_[np.log(_USUAL_WORTH), 1.0, np.zeros(pred[0].size)]
 
     def shares(fit: np.ndarray, logs: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hlv.analysis.review.annotators import Annotators, assess
 from hlv.analysis.review.crowd import FLOOR, as_questions, as_votes, tally
-from hlv.analysis.review.items import any_item, believed, contests, settledness
+from hlv.analysis.review.items import average_item, contests, crowd_posterior, settledness
 from hlv.core.labels import LabelSpace
 from hlv.core.votes import ANONYMOUS, Votes
 
@@ -25,7 +25,7 @@ class Review:
     labels: LabelSpace
     votes: Votes
     pred: np.ndarray  # [N, K], from a model that never saw the item's votes
-    people: int
+    people: int  # how many annotators the data has
     model_fails: np.ndarray | None = None  # [N], true in the slices and groups on which it is shown to fail
 
     @cached_property
@@ -33,65 +33,72 @@ class Review:
         return tally(self.votes, (len(self.pred), *self.labels.shape))
 
     @cached_property
-    def asked(self) -> np.ndarray:
-        """The counts by question."""
+    def counts_by_question(self) -> np.ndarray:
+        """The votes for each answer, [N, V, C]. Unlike `counts`, it divides a scale into its steps."""
         return as_questions(self.labels, self.counts)
 
     @cached_property
-    def prior(self) -> np.ndarray:
+    def model_votes(self) -> np.ndarray:
         """The model's predictions as votes, by question. Where the model fails, it has no say."""
         pred = as_questions(self.labels, self.labels.by_variable(self.pred))
-        if self.model_fails is None or self.model_fails[self.cast > 0].all():
-            return as_votes(pred, self.asked)
+        if self.model_fails is None or self.model_fails[self.votes_per_item > 0].all():
+            return as_votes(pred, self.counts_by_question)
         fails = self.model_fails[:, None, None]
-        prior = as_votes(pred, np.where(fails, 0, self.asked))
-        return np.where(fails, any_item(prior), prior)
+        model_votes = as_votes(pred, np.where(fails, 0, self.counts_by_question))
+        return np.where(fails, average_item(model_votes), model_votes)
 
     @cached_property
     def annotators(self) -> Annotators | None:
         if (self.votes.annotator == ANONYMOUS).all():
             return None
-        prior = self.prior
+        model_votes = self.model_votes
         if self.labels.ordered:
-            prior = prior[:, :1].sum(axis=-1, keepdims=True) * (self.labels.by_variable(self.pred) + FLOOR)
-        return assess(self.labels, self.votes, prior, self.people)
+            model_votes = model_votes[:, :1].sum(axis=-1, keepdims=True) * (
+                self.labels.by_variable(self.pred) + FLOOR
+            )
+        return assess(self.labels, self.votes, model_votes, self.people)
 
     @cached_property
-    def trusted(self) -> np.ndarray:
+    def weighted_counts(self) -> np.ndarray:
         """The counts by question, with each vote weighed by the chance that it was not random."""
         weights = self.annotators.weights(self.votes) if self.annotators else None
         return as_questions(self.labels, tally(self.votes, self.counts.shape, weights))
 
     @cached_property
-    def cast(self) -> np.ndarray:
+    def votes_per_item(self) -> np.ndarray:
         """Each item's number of votes, [N]."""
         return np.bincount(self.votes.item, minlength=len(self.pred))
 
     def items(self) -> pd.DataFrame:
-        """`kind`, its `chance`, the `question`, its `leader` and `rival`, `tied` and `model_opposes`."""
-        found = contests(self.asked, self.trusted, self.prior)
+        """The misleading items and then the contested, with their `kind`, `chance` and part of `Contests`."""
+        found = contests(self.counts_by_question, self.weighted_counts, self.model_votes)
         needed = np.where(found.agreed, _MISLEADING_IF_AGREED, _MISLEADING)
-        misleading = (found.model_opposes | found.weighed_votes_oppose) & (found.misleading >= needed)
+        misleading = (found.model_opposes | found.weighted_votes_oppose) & (found.misleading >= needed)
         contested = found.split & (found.contested >= _CONTESTED)
         if self.labels.ordered and contested.shape[1] > 2:  # one step on a long scale is no great matter
             misleading &= misleading.sum(axis=1, keepdims=True) > 1
             contested &= found.split.sum(axis=1, keepdims=True) > 1
-        kinds = {MISLEADING: found.misleading * misleading, CONTESTED: found.contested * contested}
-        parts, unlisted = [], self.cast > 0
-        for kind, chances in kinds.items():
+        chance_of = {MISLEADING: found.misleading * misleading, CONTESTED: found.contested * contested}
+        parts, unlisted = [], self.votes_per_item > 0
+        for kind, chances in chance_of.items():
             rows = np.flatnonzero(unlisted & chances.any(axis=1))
-            unlisted[rows], at = False, (rows, chances[rows].argmax(axis=1))
-            sides = {name: getattr(found, name)[at] for name in ("leader", "rival", "tied", "model_opposes")}
-            part = pd.DataFrame({"kind": kind, "chance": chances[at], "question": at[1], **sides}, rows)
-            parts.append(part.sort_values("chance", ascending=False, kind="stable"))
+            unlisted[rows] = False
+            question = chances[rows].argmax(axis=1)  # an item is listed once, for its likeliest question
+            columns = {"kind": kind, "chance": chances[rows, question], "question": question}
+            for name in ("leader", "rival", "tied", "model_opposes"):
+                columns[name] = getattr(found, name)[rows, question]
+            parts.append(pd.DataFrame(columns, rows).sort_values("chance", ascending=False, kind="stable"))
         return pd.concat(parts)
 
     def next_votes(self) -> pd.DataFrame:
-        """A vote's `gain`, the `question` that gains most, its `best` and `second` outcomes, and `sure`."""
-        belief = believed(self.trusted, self.prior)
-        sure, gain = settledness(belief)
-        at = np.arange(len(belief)), (gain - 1e-9 * sure).argmax(axis=1)
-        second, best = belief[at].argsort(axis=-1, kind="stable")[:, -2:].T
+        """Every item, by the `gain` of one more vote.
+
+        For the `question` that gains most, `sure` is the chance that its `best` answer beats its `second`.
+        """
+        posterior = crowd_posterior(self.weighted_counts, self.model_votes)
+        sure, gain = settledness(posterior)
+        at = np.arange(len(posterior)), (gain - 1e-9 * sure).argmax(axis=1)
+        second, best = posterior[at].argsort(axis=-1, kind="stable")[:, -2:].T
         columns = {"gain": gain.sum(axis=1), "question": at[1], "best": best, "second": second}
         table = pd.DataFrame({**columns, "sure": sure[at]})
         return table.sort_values(["gain", "sure"], ascending=[False, True], kind="stable")

@@ -15,7 +15,7 @@ from hlv.analysis.machines.buying import items_for_margin
 from hlv.analysis.policies.stored import Policy
 from hlv.config import settings
 from hlv.config.grid import key_of
-from hlv.config.run_data import RunSettings, read_again, stored_settings
+from hlv.config.run_data import RunSettings, own_items, stored_settings
 from hlv.core.console import quietly, results, warn
 from hlv.core.errors import HlvError, InputError
 from hlv.core.files import replacing_files, write_json
@@ -28,14 +28,13 @@ from hlv.jobs.predict.items import needs_of
 from hlv.models.base import Saved
 from hlv.models.predictor import Predictor
 from hlv.reading.large_files import TextStore
-from hlv.reading.sets.base import DataSet
 from hlv.report.check.document import document
 from hlv.report.check.page import show, write_page
 from hlv.runs.folder import Run
 from hlv.runs.one_run import open_run
 from hlv.scores.decisions import flagged_classes
 
-_NO_FILE = re.compile("(?!)")
+_NO_FILE = re.compile("(?!)")  # matches nothing: no earlier file is removed
 
 
 def check(
@@ -53,32 +52,26 @@ def check(
     """
     run, out = open_run(folder), Path(out).expanduser()
     check_destination(out)
-    asked, chosen, about_new = _settings(run, words)
+    check_settings, run_settings, new_data_settings = _settings(run, words)
     checked_policy = None if policy is None else Policy.read(policy, run)
-    flagged = None if chosen.flag is None else flagged_classes(run.labels, chosen.flag)
+    flagged = None if run_settings.flag is None else flagged_classes(run.labels, run_settings.flag)
     with closing(TextStore()) as store:
         predictor = Predictor.load(replace(Saved.of(run), resident=True))
-        table = read_new_items(sources, needs_of(run, predictor), chosen.data, about_new, store)
-        old = _old_data(run, chosen, votes)
+        table = read_new_items(sources, needs_of(run, predictor), run_settings.data, new_data_settings, store)
+        old = _old_data(run, run_settings, votes)
         old_texts = old.corpus.train.texts.rows() if old and old.corpus.has_texts else []
         new = predict_items(table, store, predictor, set(plain_texts(old_texts)))
         del predictor  # retraining needs its memory
 
-        found = Checked(run, asked, new.counts, has_old_data=old is not None, policy=checked_policy)
+        found = Checked(run, check_settings, new.counts, has_old_data=old is not None, policy=checked_policy)
         if new.counts.new:
             measure_without_votes(found, new, old_texts)
         if new.counts.voted:
             measure_with_votes(found, new, flagged)
-            _try_retraining(
-                found, old, new, out, [word for word in words if word.startswith("--config-dir=")]
-            )
+            config_dirs = [word for word in words if word.startswith("--config-dir=")]
+            _try_retraining(found, old, new, out, config_dirs)
         if found.shares is None and new.counts.voted < new.counts.new:
-            # Votes that are too few, or no random sample, would spoil the new ones.
-            files = [str(one) for one in sources if isinstance(one, Path | str) and not new.counts.voted]
-            options = ["--policy", str(policy)] if isinstance(policy, Path | str) else []
-            file, items = write_sample(new, items_for_margin(asked.margin), out)
-            again = ["hlv", "check", str(run.folder), *files, str(file), *words, *options, "--out", str(out)]
-            found.sample = SampleToLabel(file, items, items_for_margin(asked.margin), shlex.join(again))
+            found.sample = _sample_to_label(found, new, sources, words, policy, out)
 
     content = document(found)
     try:
@@ -102,26 +95,43 @@ def _settings(run: Run, words: Sequence[str]) -> tuple[CheckSettings, RunSetting
     given = settings.as_mapping([*own, *about_new])
     if not isinstance(given.get("check", {}), dict):
         raise InputError("The settings of `hlv check` are check.margin and check.retrain.")
-    asked = settings.check(CheckSettings, given.get("check", {}), "check")
-    chosen = stored_settings(run, [word for word in words if word not in [*own, *about_new]])
-    return asked, chosen, given.get("data", {})
+    check_settings = settings.check(CheckSettings, given.get("check", {}), "check")
+    run_settings = stored_settings(run, [word for word in words if word not in [*own, *about_new]])
+    return check_settings, run_settings, given.get("data", {})
 
 
-def _old_data(run: Run, chosen: RunSettings, votes: pd.DataFrame | None) -> DataSet | None:
+def _old_data(run: Run, run_settings: RunSettings, votes: pd.DataFrame | None) -> retraining.OldVotes | None:
     try:
         with quietly():
-            return read_again(run, chosen, votes)
+            return retraining.OldVotes(*own_items(run, run_settings, votes))
     except InputError as error:
-        if chosen.changed or votes is not None:  # the user has just said where it is
+        if run_settings.changed or votes is not None:  # the user has just said where it is
             raise
         warn(f"{error}\nThe check goes on without it.")
         return None
 
 
+def _sample_to_label(
+    found: Checked, new: NewItems, sources: Sequence[Any], words: Sequence[str], policy: Any, out: Path
+) -> SampleToLabel:
+    """Write the sample, and give the command that repeats this check with its votes."""
+    needed = items_for_margin(found.settings.margin)
+    file, items = write_sample(new, needed, out)
+    command = ["hlv", "check", str(found.run.folder)]
+    if (
+        not new.counts.voted
+    ):  # else its votes, which are too few or no random sample, would spoil the new ones
+        command += [str(source) for source in sources if isinstance(source, Path | str)]
+    command += [str(file), *words, "--out", str(out)]
+    if isinstance(policy, Path | str):
+        command += ["--policy", str(policy)]
+    return SampleToLabel(file, items, needed, shlex.join(command))
+
+
 def _try_retraining(
-    found: Checked, old: DataSet | None, new: NewItems, out: Path, config_dirs: Sequence[str]
+    found: Checked, old: retraining.OldVotes | None, new: NewItems, out: Path, config_dirs: Sequence[str]
 ) -> None:
-    """Whatever stops it becomes a sentence, as the rest of the check stands without it."""
+    """Fill in the answer on retraining. An error becomes a sentence, as the rest stands without it."""
     if old is None:
         found.no_retraining = "It needs the run's own votes. data.path=FILE says where they are."
         return

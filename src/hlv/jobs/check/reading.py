@@ -44,20 +44,21 @@ def read_new_items(
     `trained_with` are the run's `data.*` settings, which hold where they fit, and `given` are the user's.
     """
     options, keywords = _options(needs, trained_with, given), None
+    # The reader may see only keys, so keywords are looked for afterwards, in the store's texts.
     if isinstance(options.groups, dict) or str(options.groups).endswith((*_KEYWORD_FILES, ".json")):
         options, keywords = replace(options, groups=OFF), options.groups
     sources = [_as_table(source, needs, store, is_named="text" in given) for source in sources]
-    starts = [None if isinstance(one, CellTable) else first_block(one, options) for one in sources]
+    first_blocks = [None if isinstance(one, CellTable) else first_block(one, options) for one in sources]
     headers = [
-        header_of(source if start is None else start, options)
-        for source, start in zip(sources, starts, strict=True)
+        header_of(source if first is None else first, options)
+        for source, first in zip(sources, first_blocks, strict=True)
     ]
     lacking = [lacked_columns(header, options) for header in headers]
     mistyped = set(given).intersection(*lacking)  # which the reader refuses, naming the nearest column
     tables = []
-    for source, start, header, lacked in zip(sources, starts, headers, lacking, strict=True):
+    for source, first, header, lacked in zip(sources, first_blocks, headers, lacking, strict=True):
         own = _fitted(options, header, [name for name in lacked if name not in mistyped], needs)
-        tables.append(_read_into(store, source, start, own))
+        tables.append(_read_into(store, source, first, own))
         _check_fields(tables[-1], needs, header.name)
     table = join_tables(tables, [header.name for header in headers])
     if absent := [name for name in needs.machines if name not in table.machines]:
@@ -69,9 +70,8 @@ def _options(needs: Needs, trained_with: Mapping[str, Any], given: Mapping[str, 
     assert needs.labels
     inherited = {name: trained_with.get(name) for name in _INHERITED}
     inherited["text"] = list(needs.text_columns) or inherited["text"]
-    if is_file_name(groups := inherited["groups"]) and not (
-        groups.endswith(_KEYWORD_FILES) and Path(groups).exists()
-    ):
+    groups = inherited["groups"]
+    if is_file_name(groups) and not (groups.endswith(_KEYWORD_FILES) and Path(groups).exists()):
         inherited["groups"] = None  # a table of the old items' ids, or a file that is gone
     if inherited["annotator_file"] and not Path(inherited["annotator_file"]).exists():
         inherited |= {"annotator_file": None, "annotator_groups": None}
@@ -99,7 +99,10 @@ def _as_table(source: Any, needs: Needs, store: TextStore, is_named: bool) -> Pa
 
 
 def _fitted(options: TableOptions, header: CellTable, lacked: Sequence[str], needs: Needs) -> TableOptions:
-    """Without the settings whose columns it lacks. A sample to label has hlv's own names for its texts."""
+    """The settings without those whose columns this table lacks.
+
+    Before a text column is left to be detected, hlv's own names are tried, which a sample to label has.
+    """
     usual = field_columns(needs.fields)
     if usual and ("text" in lacked or options.text is None) and has_columns(header, usual):
         options, lacked = replace(options, text=usual), [name for name in lacked if name != "text"]
@@ -107,16 +110,18 @@ def _fitted(options: TableOptions, header: CellTable, lacked: Sequence[str], nee
 
 
 def _read_into(
-    store: TextStore, source: Path | pd.DataFrame | CellTable, start: CellTable | None, options: TableOptions
+    store: TextStore, source: Path | pd.DataFrame | CellTable, first: CellTable | None, options: TableOptions
 ) -> VoteTable:
-    """`start` is the first block of a large source, which shows the columns that hold its texts."""
+    """Read one source, and move its texts into the store.
+
+    `first` is the first block of a large source. It shows which columns hold the texts, so that those can
+    go into the store block by block.
+    """
     if isinstance(source, CellTable):
         return _read(source, options)
-    if (
-        start is not None
-        and (sample := _read_quietly(start, replace(options, machines=None, label=OFF)))
-        and sample.text_columns
-    ):
+    texts_alone = replace(options, label=OFF, layout=None, total=None, machines=None)
+    sample = None if first is None else _read_quietly(first, texts_alone)
+    if sample and sample.text_columns:
         keyed = with_keys(source, options, sample.text_columns, store)
         if keyed is not None:
             return _read(keyed, replace(options, text=list(sample.text_columns)))

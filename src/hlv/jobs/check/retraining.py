@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,16 +23,22 @@ from hlv.jobs.check.new_items import NewItems, plain_texts
 from hlv.jobs.train.folds import of_fold
 from hlv.jobs.train.job import Job
 from hlv.reading.joining import join_tables, with_items
-from hlv.reading.sets.base import DataSet
 from hlv.reading.sets.frame import as_frame
 from hlv.runs.folder import Run
 from hlv.runs.places import find_runs
 from hlv.scores.soft import SCORES, default_judge
 
 FEWEST_ITEMS = 30
-"""New ones with votes."""
+"""With fewer new items that have votes, retraining is not tried."""
 FOLDS = 3
 _ENSEMBLES_OUT = "retrained"  # a folder that holds no other runs, which the ensemble would average too
+
+
+class OldVotes(NamedTuple):
+    """The run's own data."""
+
+    table: VoteTable
+    corpus: Corpus  # in the run's splits or folds; a split's `file_position` are rows of the table's items
 
 
 def recipes_of(run: Run) -> list[Run]:
@@ -48,16 +55,18 @@ def recipes_of(run: Run) -> list[Run]:
     return [beside[name] for name in names]
 
 
-def old_and_new(old: DataSet, new: VoteTable, splits: Sequence[str]) -> Corpus:
+def old_and_new(old: OldVotes, new: VoteTable, splits: Sequence[str]) -> Corpus:
     """One pooled corpus: the items of these splits of the run's data, and the new items."""
-    table = old.vote_table()
+    table = old.table
     positions = np.concatenate([old.corpus.splits[name].file_position for name in splits])
     parts = [with_items(table, np.isin(np.arange(len(table.items)), positions)), new]
     with quietly():
-        return assemble(join_tables(parts, ["old", "new"]), old.name, old.seed, folds=FOLDS)
+        return assemble(
+            join_tables(parts, ["old", "new"]), old.corpus.name, old.corpus.train.tie_seed, folds=FOLDS
+        )
 
 
-def try_retraining(run: Run, old: DataSet, new: NewItems, config_dirs: Sequence[str]) -> Retraining:
+def try_retraining(run: Run, old: OldVotes, new: NewItems, config_dirs: Sequence[str]) -> Retraining:
     """Each new item with votes is predicted by a fit that saw neither its text nor its cluster."""
     recipes, (voted, deployed) = recipes_of(run), new.voted
     # The old test items would be more data than the deployed model had. So would dev, unless a fit needs it.
@@ -81,8 +90,8 @@ def try_retraining(run: Run, old: DataSet, new: NewItems, config_dirs: Sequence[
     )
 
 
-def all_votes(old: DataSet, new: VoteTable) -> pd.DataFrame:
-    """With no splits, so that a new run is tested on new items too."""
+def all_votes(old: OldVotes, new: VoteTable) -> pd.DataFrame:
+    """The old and new votes as one table, with no splits, so that a new run is tested on new items too."""
     return as_frame(old_and_new(old, new, list(old.corpus.splits)), {})
 
 

@@ -49,13 +49,13 @@ def review(
     check_unused(out, "review", folder=True)
     if (text or id) and texts is None:
         raise InputError("--text and --id name columns of a file of new texts. Give the file with --texts.")
-    chosen = stored_settings(run, words)
-    flagged = None if chosen.flag is None else flagged_classes(run.labels, chosen.flag)
-    corpus = read_again(run, chosen, votes).corpus
+    run_settings = stored_settings(run, words)
+    flagged = None if run_settings.flag is None else flagged_classes(run.labels, run_settings.flag)
+    corpus = read_again(run, run_settings, votes).corpus
     covered = out_of_sample(run, corpus)
     warn_of_training_items(covered, corpus)
     unvoted, unvoted_pred = unvoted_texts(run, corpus, texts, text, id)
-    named = pd.concat(
+    ids_and_texts = pd.concat(
         [pd.DataFrame({"id": covered.ids, **covered.texts.columns()}), unvoted], ignore_index=True
     )
 
@@ -63,7 +63,8 @@ def review(
     slices = search(covered, encoder) if corpus.has_texts else []
     about_groups, failing_groups = _about_groups(run, corpus, covered, flagged)
     failing = np.concatenate([failing_groups, *(one.rows for one in slices)])
-    model_fails = np.isin(np.arange(len(named)), failing) if len(failing) else None
+    # Where the model is shown to fail, it is no witness against the votes or the annotators.
+    model_fails = np.isin(np.arange(len(ids_and_texts)), failing) if len(failing) else None
     pred = np.concatenate([covered.errors.pred, unvoted_pred])
     found = Review(corpus.labels, covered.votes, pred, len(corpus.annotators), model_fails)
 
@@ -71,12 +72,12 @@ def review(
     listed = found.items()
     clearest = covered.errors.clearest(listed.index[listed["kind"] == MISLEADING])
     tables = {
-        "items": prose.item_table(found, named),
+        "items": prose.item_table(found, ids_and_texts),
         "annotators": _annotator_table(found, corpus, flagged),
-        "next": prose.next_table(found, named),
-        "errors": failures.error_table(found, named, covered.errors, clearest),
+        "next": prose.next_table(found, ids_and_texts),
+        "errors": failures.error_table(found, ids_and_texts, covered.errors, clearest),
         "slices": failures.slice_table(slices, covered.errors),
-        "findings": failures.finding_table(found, named, covered.errors, behind),
+        "findings": failures.finding_table(found, ids_and_texts, covered.errors, behind),
     }
     with new_folder(out, "review") as draft:
         for name, table in tables.items():
@@ -92,13 +93,14 @@ def review(
 def _about_groups(
     run: Run, corpus: Corpus, covered: OutOfSample, flagged: list[int] | None
 ) -> tuple[list[Finding], np.ndarray]:
-    """The report's findings, and the items of the groups on which the model itself is at fault."""
+    """The report's findings, and the positions of the items in groups where avoidable error is higher."""
     items = grouped_as(run.predictions(), corpus)
     items = items if run.record.get("repeats_by_design") else items.unseen()
     if not items.ids:
         return [], np.zeros(0, np.int64)
     test_ids = corpus.splits["test"].ids
-    row = pd.Index(test_ids).get_indexer(items.ids) + len(covered) - len(test_ids)  # test comes after dev
+    # Findings are about test items. Among the covered items, those come after any from dev.
+    row = pd.Index(test_ids).get_indexer(items.ids) + len(covered) - len(test_ids)
     gaps = distinct(findings_among(gaps_of(items, flagged)), items)
     listed = [
         Finding(sentence(gap, items), gap.question.kind, gap.question.group, row[behind])

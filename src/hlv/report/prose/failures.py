@@ -88,9 +88,11 @@ def first_screen(slices: pd.DataFrame, errors: ItemErrors, has_texts: bool, enco
     ]
 
 
-def error_table(review: Review, named: pd.DataFrame, errors: ItemErrors, rows: np.ndarray) -> pd.DataFrame:
+def error_table(
+    review: Review, ids_and_texts: pd.DataFrame, errors: ItemErrors, rows: np.ndarray
+) -> pd.DataFrame:
     """`rows` are the items to list, in order."""
-    table = _with_answers(review, named, errors, rows)
+    table = _with_answers(review, ids_and_texts, errors, rows)
     reasons = [
         f"The model is {row.probability:.0%} for {row.model!r}, and the votes are {row.tally}."
         + (" One vote may itself be the error." if row.votes == 1 else "")
@@ -100,7 +102,7 @@ def error_table(review: Review, named: pd.DataFrame, errors: ItemErrors, rows: n
 
 
 def finding_table(
-    review: Review, named: pd.DataFrame, errors: ItemErrors, findings: Sequence[Finding]
+    review: Review, ids_and_texts: pd.DataFrame, errors: ItemErrors, findings: Sequence[Finding]
 ) -> pd.DataFrame:
     """A row for each item behind each finding."""
     rows = np.concatenate([np.zeros(0, np.int64), *(finding.rows for finding in findings)])
@@ -108,18 +110,20 @@ def finding_table(
         [(finding.kind, finding.name, finding.sentence) for finding in findings for _ in finding.rows],
         columns=["kind", "about", "finding"],
     )
-    table = _with_answers(review, named, errors, rows)
+    table = _with_answers(review, ids_and_texts, errors, rows)
     return pd.concat([about[["kind", "about"]], table, about["finding"]], axis=1)
 
 
-def _with_answers(review: Review, named: pd.DataFrame, errors: ItemErrors, rows: np.ndarray) -> pd.DataFrame:
+def _with_answers(
+    review: Review, ids_and_texts: pd.DataFrame, errors: ItemErrors, rows: np.ndarray
+) -> pd.DataFrame:
     labels, pred = errors.labels, errors.pred[rows]
     columns = {
         "model": [_answer(labels, chosen) for chosen in labels.harden(pred)],
         "probability": labels.by_variable(pred).max(axis=-1).prod(axis=-1).round(3),
         "error": np.where(errors.votes > 1, errors.avoidable, errors.distance)[rows].round(3),
     }
-    return rows_of_items(review, named, rows, columns)
+    return rows_of_items(review, ids_and_texts, rows, columns)
 
 
 def _answer(labels: LabelSpace, chosen: np.ndarray) -> str:

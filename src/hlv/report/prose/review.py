@@ -27,16 +27,18 @@ ANNOTATOR_COLUMNS = (
     "reason",
 )
 _CLEARED = 0.01  # a chance of voting at random that is well below what it was before any vote
-_ENOUGH = 10  # votes from which a lean is put into words
+_FEWEST_VOTES_FOR_A_LEAN, _SMALLEST_LEAN = 10, 0.05  # below these, a person's reason mentions no lean
+_SMALLEST_GAIN = 0.005  # less than this would round to no point
+_SUSPECT_WEIGHT = 0.5  # a vote that weighs less is more likely random than not
 
 
-def item_table(review: Review, named: pd.DataFrame) -> pd.DataFrame:
-    """`named` has each item's id and text."""
+def item_table(review: Review, ids_and_texts: pd.DataFrame) -> pd.DataFrame:
+    """The misleading and the contested items. `ids_and_texts` has a row for each of the review's items."""
     found, labels = review.items(), review.labels
     doubted = np.bincount(review.votes.item, _suspect_votes(review), len(review.pred)).astype(int)
     reasons = []
     for row in found.itertuples():
-        leader, rival = (_outcome(labels, row.question, side) for side in (row.leader, row.rival))
+        leader, rival = (_answer(labels, row.question, side) for side in (row.leader, row.rival))
         chance = _percent(row.chance)
         if row.kind == CONTESTED:
             reasons.append(
@@ -44,34 +46,37 @@ def item_table(review: Review, named: pd.DataFrame) -> pd.DataFrame:
                 f"than two to one, is {chance}. That is no fault in the votes."
             )
             continue
-        prior, doubt = review.prior[row.Index, row.question], doubted[row.Index]
-        causes = []
+        model_votes, causes = review.model_votes[row.Index, row.question], []
         if row.model_opposes:
-            causes.append(f"the model is {_percent(prior[row.rival] / prior.sum())} for {rival}")
-        if doubt or not causes:
-            causes.append(f"{doubt or 'some'} of them came from someone who may vote at random")
+            causes.append(f"the model is {_percent(model_votes[row.rival] / model_votes.sum())} for {rival}")
+        if doubted[row.Index]:
+            causes.append(f"{doubted[row.Index]} of them came from someone who may vote at random")
+        if not causes:  # no one voter is a suspect, but together their doubts turn the answer
+            causes.append("some of them came from someone who may vote at random")
         said = f"are tied between {leader} and {rival}" if row.tied else f"say {leader}"
         reasons.append(
             f"The votes {said}, but {joined(causes)}. The chance that they mislead, and that a crowd would "
             f"clearly choose {rival}, is {chance}."
         )
     columns = {"kind": found["kind"], "chance": found["chance"].round(3)}
-    return rows_of_items(review, named, found.index, columns).assign(reason=reasons)
+    return rows_of_items(review, ids_and_texts, found.index, columns).assign(reason=reasons)
 
 
-def next_table(review: Review, named: pd.DataFrame) -> pd.DataFrame:
+def next_table(review: Review, ids_and_texts: pd.DataFrame) -> pd.DataFrame:
     found, reasons = review.next_votes(), []
     for row in found.itertuples():
-        best, second = (_outcome(review.labels, row.question, side) for side in (row.best, row.second))
-        cast = review.cast[row.Index]
-        known = f"After {count(cast, 'vote')}" if cast else "With no vote yet, by the model alone"
-        if row.gain >= 0.005:
+        best, second = (_answer(review.labels, row.question, side) for side in (row.best, row.second))
+        votes = review.votes_per_item[row.Index]
+        known = f"After {count(votes, 'vote')}" if votes else "With no vote yet, by the model alone"
+        if row.gain >= _SMALLEST_GAIN:
             points = count(round(100 * row.gain) or 1, "point")
             worth = f"A vote adds about {points} to the chance of being right."
         else:
             worth = "One more vote would change little."
         reasons.append(f"{known}, {best} is {_percent(row.sure)} likely to beat {second}. {worth}")
-    return rows_of_items(review, named, found.index, {"gain": found["gain"].round(4)}).assign(reason=reasons)
+    return rows_of_items(review, ids_and_texts, found.index, {"gain": found["gain"].round(4)}).assign(
+        reason=reasons
+    )
 
 
 def annotator_table(
@@ -83,13 +88,14 @@ def annotator_table(
         return pd.DataFrame(columns=ANNOTATOR_COLUMNS)
     ranks = {who: rank for rank, who in enumerate(people.ranked, 1)}
     for who in [*ranks, *np.flatnonzero(~people.suspect & (people.votes > 0))]:
-        extra = people.chosen[who] - people.expected[who]
+        above_others = people.chosen[who] - people.expected[who]
         reason = _verdict(people, who) + _lean(review.labels, people, who)
         if common := [f"{one.trait}={one.value}" for one in shared if who in one.members]:
             reason += f" Others who look random also have {joined(common)}: they may share a view."
-        numbers = np.round([people.signal[who], people.random[who], extra @ severity], 3) + 0.0
-        lean = review.labels.classes[extra.argmax()] if extra.max() > 0 else ""
-        lean_by = max(round(extra.max(), 3), 0)
+        strictness = above_others @ severity
+        numbers = np.round([people.signal[who], people.random[who], strictness], 3) + 0.0  # never -0.0
+        lean = review.labels.classes[above_others.argmax()] if above_others.max() > 0 else ""
+        lean_by = max(round(above_others.max(), 3), 0)
         rows.append((names[who], people.votes[who], *numbers, lean, lean_by, ranks.get(who), reason))
     return pd.DataFrame(rows, columns=ANNOTATOR_COLUMNS).astype({"rank": "Int64"})
 
@@ -112,30 +118,30 @@ def strictness_note(labels: LabelSpace, severity: np.ndarray, flagged: bool) -> 
 
 def overview(tables: dict[str, pd.DataFrame]) -> dict[str, str]:
     """What each list holds."""
-    items, people, wanted = tables["items"], tables["annotators"], tables["next"]
+    items, people, next_votes = tables["items"], tables["annotators"], tables["next"]
     misleading, contested = (int((items["kind"] == kind).sum()) for kind in (MISLEADING, CONTESTED))
-    suspects, new = int(people["rank"].count()), int((wanted["votes"] == 0).sum())
+    suspects, new = int(people["rank"].count()), int((next_votes["votes"] == 0).sum())
     who = f"{count(len(people), 'annotator')}; {suspects:,} may vote at random, and only those are ranked"
-    behind = tables["findings"]
-    of_groups = behind["finding"][behind["kind"] != "slice"].nunique()
+    findings = tables["findings"]
+    of_groups = findings["finding"][findings["kind"] != "slice"].nunique()
     return {
         "slices": count(len(tables["slices"]), "slice"),
         "errors": f"{count(len(tables['errors']), 'item')} that the model gets wrong, the clearest first",
         "findings": f"the texts behind each slice, and behind {count(of_groups, 'finding')} about groups",
         "items": f"{count(misleading, 'item')} whose votes may mislead, then {contested:,} contested",
         "annotators": who if len(people) else "empty, as these votes have no annotator ids",
-        "next": f"{count(len(wanted), 'item')}, by what one more vote is worth; {new:,} with no vote yet",
+        "next": f"{count(len(next_votes), 'item')}, by what one more vote is worth; {new:,} with no vote yet",
     }
 
 
 def rows_of_items(
-    review: Review, named: pd.DataFrame, rows: pd.Index | np.ndarray, columns: dict[str, Any]
+    review: Review, ids_and_texts: pd.DataFrame, rows: pd.Index | np.ndarray, columns: dict[str, Any]
 ) -> pd.DataFrame:
     """These items' ids and texts, then the given columns, then their votes."""
     counts = review.labels.by_class(review.counts)[rows].astype(int)
     distinct, which = np.unique(counts, axis=0, return_inverse=True)
     tallies = np.array([_tally(review.labels, row) for row in distinct], object)[which]
-    table = named.iloc[rows].assign(**columns, votes=review.cast[rows], tally=tallies)
+    table = ids_and_texts.iloc[rows].assign(**columns, votes=review.votes_per_item[rows], tally=tallies)
     return table.reset_index(drop=True)
 
 
@@ -146,7 +152,7 @@ def _tally(labels: LabelSpace, counts: np.ndarray) -> str:
 
 def _suspect_votes(review: Review) -> np.ndarray:
     people = review.annotators
-    return people.weights(review.votes) < 0.5 if people else np.zeros(len(review.votes), bool)
+    return people.weights(review.votes) < _SUSPECT_WEIGHT if people else np.zeros(len(review.votes), bool)
 
 
 def _verdict(people: Annotators, who: int) -> str:
@@ -167,23 +173,24 @@ def _verdict(people: Annotators, who: int) -> str:
 def _lean(labels: LabelSpace, people: Annotators, who: int) -> str:
     """The largest difference from the others, if it is large and beyond three standard errors."""
     chosen, expected = people.chosen[who], people.expected[who]
-    extra = chosen - expected
-    k = (np.abs(extra) if labels.multilabel else extra).argmax()
+    above_others = chosen - expected
+    k = (np.abs(above_others) if labels.multilabel else above_others).argmax()
     error = np.sqrt(expected[k] * (1 - expected[k]) / people.votes[who])
-    if people.votes[who] < _ENOUGH or abs(extra[k]) < max(0.05, 3 * error):
+    if people.votes[who] < _FEWEST_VOTES_FOR_A_LEAN or abs(above_others[k]) < max(_SMALLEST_LEAN, 3 * error):
         return ""
     name = labels.classes[k]
     return f" They choose '{name}' on {chosen[k]:.0%} of their items, and others would on {expected[k]:.0%}."
 
 
-def _outcome(labels: LabelSpace, question: int, outcome: int) -> str:
+def _answer(labels: LabelSpace, question: int, answer: int) -> str:
+    """An answer in words. On a scale, question q asks if the point is q or lower (0), or higher (1)."""
     classes = labels.classes
     if labels.multilabel:
-        return f"'{classes[question]}'" if outcome else f"not '{classes[question]}'"
+        return f"'{classes[question]}'" if answer else f"not '{classes[question]}'"
     if not labels.ordered:
-        return f"'{classes[outcome]}'"
-    point = question + outcome
-    beyond = "" if point in (0, len(classes) - 1) else " or higher" if outcome else " or lower"
+        return f"'{classes[answer]}'"
+    point = question + answer
+    beyond = "" if point in (0, len(classes) - 1) else " or higher" if answer else " or lower"
     return f"'{classes[point]}'{beyond}"
 
 
