@@ -170,3 +170,30 @@ def test_votes_on_what_the_machine_flagged_give_no_share(vet, tmp_path):
     status, printed = vet(frame, LAYOUT[0], "data.machines=[good]")
     assert (status, "not a random sample" in printed, "95% interval" in printed) == (0, True, False)
     assert only_machine(tmp_path)["not_random"]["p"] < 0.001
+
+
+def rare_class_votes(caught):
+    """800 items, a tenth of them toxic, on which three people agree. The machine catches some of them."""
+    toxic = np.arange(800) % 10 == 0
+    said = toxic & (np.arange(800) // 10 % 10 < 10 * caught)
+    people = {name: np.where(toxic, "toxic", "ok") for name in PEOPLE[:3]}
+    return pd.DataFrame({"id": range(800), **people, "llm": np.where(said, "toxic", "ok")})
+
+
+@pytest.mark.parametrize(("caught", "verdict"), [(0.3, "assists"), (1, "replaces an annotator")])
+def test_a_machine_that_misses_most_of_a_rare_class_replaces_nobody(caught, verdict, tmp_path):
+    words = ["data.label=[ann,bo,cy]", "data.machines=[llm]", f"out={tmp_path}"]
+    report = hlv.vet(rare_class_votes(caught), *words)
+    [machine], commands = report["machines"], report["vetting"][0]["next"]
+    assert (machine["verdict"], machine["flagged"]["recall"]) == (verdict, pytest.approx(caught))
+    assert [command.partition(" --")[2] for command in commands] == (
+        ["flag toxic --recall 0.9"] if caught == 1 else []
+    )
+
+
+def test_refusals_that_fall_on_a_group_name_it(tmp_path):
+    votes = rare_class_votes(1).assign(language=np.where(np.arange(800) % 7, "en", "es"))
+    votes.loc[votes["language"] == "es", "llm"] = "I cannot help with that"
+    words = ["data.label=[ann,bo,cy]", "data.machines=[llm]", "data.groups=language", f"out={tmp_path}"]
+    [machine] = hlv.vet(votes, *words)["machines"]
+    assert machine["harmed"][0] == "es"

@@ -75,7 +75,7 @@ def measure_quality(result: Results, row: Row) -> Quality:
         over_items = TTest.of(over_items.difference, parts)
     return Quality(
         against_annotator(items, answers, prior),
-        _flagged(items, preds, decision) if decision else None,
+        measure_flagged(items, preds, decision) if decision else None,
         over_items,
     )
 
@@ -100,7 +100,7 @@ def area_under_curve(scores: np.ndarray, wanted: np.ndarray) -> float:
     return float(below.mean() / 2 / len(negatives))
 
 
-def _flagged(items: Predictions, preds: Sequence[np.ndarray], decision: Decision) -> Flagged:
+def measure_flagged(items: Predictions, preds: Sequence[np.ndarray], decision: Decision) -> Flagged:
     wanted = decision.deserved(items)
     taken = np.mean([decision.taken(items, pred) for pred in preds], axis=0)
     areas = [area_under_curve(flag_probability(items.labels, p, decision.classes), wanted) for p in preds]

@@ -81,7 +81,8 @@ def _judgement(candidate: Candidate, judge: str, gain: TTest, epsilon: float) ->
     is_constant = math.isfinite(gain.error) and bool((candidate.answers == candidate.answers[0]).all())
     to_settle = None
     if gain.significant and gain.difference > 0 and not is_constant:
-        verdict = REPLACES if against.test.ends[0] > -epsilon else ASSISTS
+        is_near_annotator = against.test.ends[0] > -epsilon
+        verdict = REPLACES if is_near_annotator and clears_constant(against, epsilon) else ASSISTS
     elif is_constant or (gain.ends[1] < negligible and len(items.ids) >= _FEWEST_FOR_NO_USE):
         verdict = NO_USE
     else:
@@ -104,6 +105,19 @@ def _judgement(candidate: Candidate, judge: str, gain: TTest, epsilon: float) ->
         alt_test=alt_test(items, outcomes, candidate.blank, epsilon),
         leans=_leans(candidate),
     )
+
+
+def clears_constant(against: AgainstAnnotator, epsilon: float) -> bool:
+    """Whether a machine's labels are nearer to an annotator's than a constant answer's would be.
+
+    With a rare class, or people who hardly agree, a constant is itself within `epsilon` of an annotator, and
+    so is a machine that misses most of the rare class. There the machine must beat the constant, and make
+    up half of any lead that an annotator has over it.
+    """
+    matches = against.matches
+    if matches.annotator is None or matches.constant <= matches.annotator - epsilon:
+        return True
+    return matches.model - matches.constant > max(matches.annotator - matches.constant, 0) / 2
 
 
 def _items_to_settle(gain: TTest, negligible: float, items: int) -> int | None:

@@ -13,13 +13,15 @@ from hlv.analysis.machines.comparing import Difference, difference, needed_machi
 from hlv.analysis.machines.sampling import PLAINLY, Imbalance, find_imbalance
 from hlv.analysis.machines.shares import Share, corrected_shares
 from hlv.analysis.machines.verdicts import Candidate, Judgement, judge_machines
+from hlv.analysis.quality import Flagged, measure_flagged, rare_class
 from hlv.analysis.results import Results, Row
 from hlv.core.console import warn
 from hlv.core.errors import InputError
 from hlv.core.predictions import Predictions
-from hlv.core.votes import IN
+from hlv.core.votes import IN, UNKNOWN
 from hlv.runs.folder import Run
 from hlv.runs.machine_answers import MachineAnswers, read_answers
+from hlv.scores.decisions import Decision, flagged_classes
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Vetted:
     covered: np.ndarray  # [T], the items that its shares speak for: all, unless it was run on only some
     shares: Mapping[str, Share] | None  # None with too few voted items
     group_shares: Mapping[str, Mapping[str, Share] | None]
+    flagged: Flagged | None  # what its own labels catch of a flagged or rare class
+    unusable_in: Mapping[str, Imbalance]  # the groups in which it plainly gives fewer usable answers
 
     @property
     def run(self) -> Run:
@@ -50,8 +54,8 @@ class Vetted:
 
     @property
     def harmed(self) -> list[str]:
-        """The groups, of items or of annotators, that its calibrated answers are shown to serve worse."""
-        return list(dict.fromkeys(gap.question.group for gap in self.row.harms))
+        """The groups, of items or of annotators, that it is shown to serve worse or to answer less often."""
+        return list(dict.fromkeys([*self.unusable_in, *(gap.question.group for gap in self.row.harms)]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +87,7 @@ def vet_study(result: Results, asked: VetSettings) -> Vetting | None:
     candidates = [_candidate(row, own, prior) for row, own in answers.items()]
     judgements = judge_machines(candidates, asked.epsilon)
     machines = [
-        _vetted(row, answers[row], candidate.raw, judgement)
+        _vetted(row, answers[row], candidate, judgement, _decision(result))
         for row, candidate, judgement in zip(answers, candidates, judgements, strict=True)
     ]
     choice = choose(replace(result, rows=list(answers)))
@@ -122,7 +126,18 @@ def _candidate(row: Row, stored: MachineAnswers, prior: np.ndarray) -> Candidate
     return Candidate(items, stored.answers[rows], stored.unusable[rows], stored.blank[rows], prior)
 
 
-def _vetted(row: Row, stored: MachineAnswers, voted: Predictions, judgement: Judgement) -> Vetted:
+def _decision(result: Results) -> Decision | None:
+    """The classes that the user flags, or else the rarer of two."""
+    items = result.study.items
+    if flag := result.weighting["flag"]:
+        return Decision(tuple(flagged_classes(items.labels, flag)), merged=True)
+    return rare_class(items)
+
+
+def _vetted(
+    row: Row, stored: MachineAnswers, candidate: Candidate, judgement: Judgement, decision: Decision | None
+) -> Vetted:
+    voted = candidate.raw
     # Blanks that fall plainly more on the voted items, or on the rest, are items that it was not run on.
     was_run_on_some = find_imbalance({"blank": stored.blank}, stored.tested, stored.clusters)
     covered = ~stored.blank if was_run_on_some else np.ones(len(stored.ids), bool)
@@ -141,7 +156,27 @@ def _vetted(row: Row, stored: MachineAnswers, voted: Predictions, judgement: Jud
         for g, name in enumerate(voted.groups)
     }
     overall = shares(covered[rows], unvoted)
-    return Vetted(needed_machines(row)[0], row, stored, judgement, covered, overall, by_group)
+    flagged = None
+    if decision:  # an unusable answer says nothing, so the usual class stands in for it
+        own = np.where(candidate.unusable[:, None], candidate.prior, candidate.answers)
+        flagged = measure_flagged(voted, [own], decision)
+    unusable_in = _unusable_by_group(stored, voted.groups, covered)
+    name = needed_machines(row)[0]
+    return Vetted(name, row, stored, judgement, covered, overall, by_group, flagged, unusable_in)
+
+
+def _unusable_by_group(
+    stored: MachineAnswers, groups: Sequence[str], covered: np.ndarray
+) -> dict[str, Imbalance]:
+    """Here an imbalance's `voted` is the share of unusable answers in the group, and `unvoted` outside."""
+    found = {}
+    for name, membership in zip(groups, stored.membership.T, strict=True):
+        known = covered & (membership != UNKNOWN)
+        clusters = None if stored.clusters is None else stored.clusters[known]
+        gap = find_imbalance({"unusable": stored.unusable[known]}, membership[known] == IN, clusters)
+        if gap and gap.voted > gap.unvoted:
+            found[name] = gap
+    return found
 
 
 def _imbalance(machines: Sequence[Vetted], items: Predictions) -> Imbalance | None:

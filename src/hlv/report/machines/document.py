@@ -11,6 +11,7 @@ from hlv.analysis.results import Results
 from hlv.analysis.significance import TTest
 from hlv.report.section import Section
 
+_FLAGGED_KEYS = ("share", "precision", "recall", "auc")
 _SHARE_KEYS = ("estimate", "low", "high", "naive", "speaks_for", "panel_low", "panel_high", "worth")
 
 
@@ -33,6 +34,7 @@ def machine_entry(machine: Vetted, vetting: Vetting) -> dict[str, Any]:
         "alt_test": judgement.alt_test and asdict(judgement.alt_test),
         "leans": {name: _test(test) for name, test in judgement.leans.items()},
         "harmed": machine.harmed,
+        "flagged": machine.flagged and {key: getattr(machine.flagged, key) for key in _FLAGGED_KEYS},
         "items": machine.covered.sum(),
         "unusable": answers.unusable.sum(),
         "blank": answers.blank.sum(),

@@ -3,6 +3,7 @@
 import shlex
 from statistics import mean
 
+from hlv.analysis.against_annotator import constant_answers
 from hlv.analysis.machines.buying import ITEMS, PEOPLE, VOTES, Advice
 from hlv.analysis.machines.shares import FEWEST_VOTED, PEOPLE_LIKE_THEM
 from hlv.analysis.machines.verdicts import ASSISTS, REPLACES
@@ -10,10 +11,12 @@ from hlv.analysis.machines.vetting import Vetted, Vetting
 from hlv.analysis.policies.rules import Promise, Rule
 from hlv.analysis.policies.thresholds import Evidence, threshold
 from hlv.core.predictions import Predictions
-from hlv.report.prose.wording import joined
+from hlv.report.prose.steps import flag_option
+from hlv.report.prose.wording import joined, quoted
 
 _PURCHASES = {PEOPLE: "people", ITEMS: "voted items", VOTES: "votes an item"}
 _WANTED_ERROR = 0.05
+_WANTED_RECALL = 0.9
 _LEAST_KEPT = 0.1  # a policy that leaves the machine a smaller share of the items is not worth suggesting
 _MOST_ERROR = 0.4
 
@@ -102,6 +105,10 @@ def next_steps(vetting: Vetting) -> tuple[list[str], list[str]]:
     machine = vetting.best
     if machine.judgement.verdict not in (REPLACES, ASSISTS):
         return ["None yet. Vet it again with more votes, or after a change of prompt or model."], []
+    if vetting.imbalance:
+        return ["None yet. A promise about other items needs votes on a random sample of them."], []
+    if machine.flagged and (screening := _screening(machine, machine.flagged.decision.classes)):
+        return screening
     if not (supported := _policy(machine)):
         return [
             f"None: these votes support no rule of `hlv decide` by which {machine.name} may keep items."
@@ -118,10 +125,31 @@ def next_steps(vetting: Vetting) -> tuple[list[str], list[str]]:
     return [sentence], [f"hlv decide {shlex.quote(str(machine.run.folder))} {promise.option}"]
 
 
+def _screening(machine: Vetted, flag: tuple[int, ...]) -> tuple[list[str], list[str]] | None:
+    """Passing every item errs little on a rare class, so the promise is about how much of it is caught."""
+    items, promise = machine.row.variant.runs[0].items.unseen(), Promise("recall", _WANTED_RECALL)
+    name = quoted((items.labels.classes[k] for k in flag), last="or")
+    evidence = Evidence.of(Rule(items.labels, promise, flag), items, machine.run.record.get("folds"))
+    cut = threshold(evidence)
+    if cut is None or (passed := float((evidence.scores < cut).mean())) < _LEAST_KEPT:
+        return None
+    sentence = (
+        f"Calibrated, {machine.name} may pass about {passed:.0%} of the items, and flag the rest for a "
+        f"person. That catches at least {promise.value:.0%} of those that are {name}. This writes the rule, "
+        f"which `hlv predict RUN FILE --policy policy.json` applies to a file with the column {machine.name}:"
+    )
+    options = " ".join([*(flag_option(items.labels.classes[k]) for k in flag), promise.option])
+    return [sentence], [f"hlv decide {shlex.quote(str(machine.run.folder))} {options}"]
+
+
 def _policy(machine: Vetted) -> tuple[Promise, float] | None:
     """The strictest promise on errors that the votes support, and the share of items that it decides."""
     items, promise = machine.row.variant.runs[0].items.unseen(), Promise("max_error", _WANTED_ERROR)
-    while items.ids and promise.value <= _MOST_ERROR:
+    if not items.ids:
+        return None
+    constant = constant_answers(items, machine.run.record["prior"])
+    constants_error = float((constant != items.hard).any(axis=1).mean())  # promising that much says nothing
+    while promise.value <= _MOST_ERROR and promise.value < constants_error:
         evidence = Evidence.of(Rule(items.labels, promise, ()), items, machine.run.record.get("folds"))
         cut = threshold(evidence)
         if cut is not None and (kept := float((evidence.scores >= cut).mean())) >= _LEAST_KEPT:

@@ -2,11 +2,12 @@
 
 from hlv.analysis.machines.alt_test import FEWEST_ITEMS
 from hlv.analysis.machines.comparing import Difference, needed_machines
-from hlv.analysis.machines.verdicts import ASSISTS, NEXT_TO_NOTHING, NO_USE, REPLACES
+from hlv.analysis.machines.verdicts import ASSISTS, NEXT_TO_NOTHING, NO_USE, REPLACES, clears_constant
 from hlv.analysis.machines.vetting import Vetted, Vetting
 from hlv.analysis.results import Results
 from hlv.analysis.significance import BETTER, WORSE
 from hlv.report.prose.findings import who_is_harmed
+from hlv.report.prose.quality import what_it_catches
 from hlv.report.prose.wording import count, interval, joined, number, quoted, roughly, title
 
 _LEANS_SHOWN = 4
@@ -16,6 +17,7 @@ def may_it_replace(vetting: Vetting) -> list[str]:
     best = vetting.best
     sentences = [
         f"{_verdict(best, vetting.epsilon)} {_against_annotator(best, vetting)}",
+        *([what_it_catches(vetting.result, best.flagged)] if best.flagged else []),
         f"{_calibration(best)} {_alt_test(best)}",
         *_several(vetting),
         *_unusable(vetting),
@@ -30,8 +32,14 @@ def may_it_replace(vetting: Vetting) -> list[str]:
 def _verdict(machine: Vetted, epsilon: float) -> str:
     judgement, name = machine.judgement, machine.name
     if judgement.verdict == REPLACES:
-        return f"Yes: {name} can replace an annotator."
+        but = f", but it fails for {quoted(machine.harmed)}" if machine.harmed else ""
+        return f"Yes: {name} can replace an annotator{but}."
     if judgement.verdict == ASSISTS:
+        if not clears_constant(judgement.against_annotator, epsilon):
+            return (
+                f"{name} can assist, but cannot replace an annotator: its own labels gain too little on a "
+                "constant answer."
+            )
         falls_short = judgement.against_annotator.test.ends[1] < -epsilon
         return (
             f"{name} can assist, but {'cannot' if falls_short else 'is not shown to'} replace an annotator."
@@ -62,7 +70,7 @@ def _against_annotator(machine: Vetted, vetting: Vetting) -> str:
         f"and a constant answer {matches.constant:.0%}."
     )
     if machine.judgement.verdict == REPLACES and matches.constant > matches.annotator - vetting.epsilon:
-        sentence += " People agree so little, beside that constant, that matching them is a low bar."
+        sentence += " That constant is itself close to an annotator, so matching one is a low bar."
     low, high = (100 * end for end in against.test.ends)
     if low < -100 and high > 100:
         return f"{sentence} There are too few items or annotators to bound the difference."
@@ -137,7 +145,12 @@ def _unusable(vetting: Vetting) -> list[str]:
 
 def where_it_fails(vetting: Vetting) -> list[str]:
     """The best machine's leans, and the findings that any report gives about a model."""
-    sentences = [_leans(vetting.best), *who_is_harmed(vetting.result, vetting.best.row)]
+    refusals = [
+        f"{vetting.best.name} gives no usable answer on {gap.voted:.0%} of the items in the group “{group}”, "
+        f"against {gap.unvoted:.0%} of the others."
+        for group, gap in vetting.best.unusable_in.items()
+    ]
+    sentences = [*refusals, _leans(vetting.best), *who_is_harmed(vetting.result, vetting.best.row)]
     others = [f"{one.name} for {quoted(one.harmed)}" for one in vetting.machines[1:] if one.harmed]
     if others:
         sentences.append(f"Of the other machines, these fail for a group: {'; '.join(others)}.")

@@ -19,7 +19,7 @@ def how_good(result: Results, choice: Choice, measured: Quality) -> list[str]:
         return ["Its scores below show memory, not skill."]
     sentences = _against_annotator(result, measured)
     if measured.flagged:
-        sentences.append(_what_it_catches(result, measured.flagged))
+        sentences.append(what_it_catches(result, measured.flagged))
     if choice.picked:
         metric = result.judge
         own, prior = (number(row.scores[metric].mean, metric) for row in (choice.best, result.prior))
@@ -82,7 +82,7 @@ def _apart(*shares: float | None) -> list[str]:
     return ["" if share is None else f"{share:.{digits}%}" for share in shares]
 
 
-def _what_it_catches(result: Results, flagged: Flagged) -> str:
+def what_it_catches(result: Results, flagged: Flagged) -> str:
     name = flagged_name(result, flagged)
     if not flagged.to_flag:
         return f"No test item is {name} by majority, so what it would catch cannot be judged."

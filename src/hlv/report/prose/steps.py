@@ -98,10 +98,10 @@ def _promise(result: Results, choice: Choice, measured: Quality) -> str | None:
         if not (supported := best_promise(evidence)):
             return None
         promise = supported[0]
-    return " ".join([*(_flag_option(items.labels.classes[k]) for k in flag), promise.option])
+    return " ".join([*(flag_option(items.labels.classes[k]) for k in flag), promise.option])
 
 
-def _flag_option(name: str) -> str:
+def flag_option(name: str) -> str:
     """One class to an option, since a name can hold a comma. One that starts with a dash needs the `=`."""
     return f"--flag{'=' if name.startswith('-') else ' '}{shlex.quote(name)}"
 
