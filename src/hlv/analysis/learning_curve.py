@@ -11,12 +11,13 @@ import numpy as np
 
 from hlv.core.votes import Split
 
-SHARES = (1 / 8, 1 / 4, 1 / 2, 1)
+SHARES = (1 / 8, 1 / 4, 1 / 2, 1)  # of the training items, at the points of the curve
 FEWEST_ITEMS = 100
-_FOLDS, _DRAWS = 5, 3
+_FOLDS, _DRAWS = 5, 3  # the cross-validation is repeated on that many draws of its folds
 _PENALTY = 2
 """For vectors of length 1. A frozen head fits about this closely; the best penalty would hide its noise."""
-_WIDEST = 768
+_WIDEST = 768  # wider vectors are projected at random to this width
+_INTERCEPT = 100  # a constant feature, so large that the penalty leaves its weight alone
 _NEGLIGIBLE = 0.01  # of the Brier score
 
 Answer = Literal["items", "votes", "either", "neither", "unknown"]
@@ -50,20 +51,21 @@ class Curve:
 
 
 def learning_curve(split: Split, vectors: np.ndarray, unit: np.ndarray) -> Curve:
-    """`vectors` is [N, H]. Items with the same `unit`, [N], stay together, in folds and in samples."""
+    """From a vector for each item. Items with the same code in `unit` stay together, in folds and samples."""
     rng, labels = np.random.default_rng(0), split.labels
     if vectors.shape[1] > _WIDEST:
         vectors = vectors @ rng.normal(size=(vectors.shape[1], _WIDEST))
     features = (vectors - vectors.mean(axis=0)) / (vectors.std(axis=0) + 1e-6) / vectors.shape[1] ** 0.5
-    features = np.column_stack([features, np.full(len(split), 100)])  # so large that no penalty touches it
+    features = np.column_stack([features, np.full(len(split), _INTERCEPT)])
     target = labels.by_class(split.distribution)
     scale = 2 / len(labels.classes) if labels.multilabel else 1  # a yes/no pair has its error twice
     noise = _noise(target, split.votes_per_item)
 
     errors = np.zeros((len(SHARES), _DRAWS, len(split)))
-    from_noise = 0.0
+    from_noise = 0.0  # the part of the error that comes from noise in the training votes
     for draw in range(_DRAWS):
-        fold, place = rng.permutation(unit.max() + 1)[unit] % _FOLDS, rng.random(unit.max() + 1)[unit]
+        fold = rng.permutation(unit.max() + 1)[unit] % _FOLDS
+        place = rng.random(unit.max() + 1)[unit]  # smaller samples keep the items that come first
         for test in (fold == number for number in np.unique(fold)):
             for row, share in enumerate(SHARES):
                 train = ~test & (place <= np.quantile(place[~test], share))
@@ -75,9 +77,8 @@ def learning_curve(split: Split, vectors: np.ndarray, unit: np.ndarray) -> Curve
                     from_noise += scale * float(spread) / len(split) / _DRAWS
 
     means = errors.mean(axis=(1, 2))
-    gains = (
-        errors[-3] - errors[-1]
-    ) / 2  # the next doubling is taken to gain what the last two did, on average
+    # The next doubling is taken to gain what the last two did, on average.
+    gains = (errors[SHARES.index(1 / 4)] - errors[-1]) / 2  # [draws, items]
     by_unit = np.bincount(unit, gains.mean(axis=0) - gains.mean())
     variance = (by_unit**2).sum() / len(split) ** 2 + gains.mean(axis=1).var(ddof=1) / _DRAWS
     return Curve(
@@ -101,5 +102,5 @@ def _noise(target: np.ndarray, votes: np.ndarray) -> np.ndarray | None:
 
 
 def _influence(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-    """[T, H], which times `train.T @ target` gives the ridge regression's predictions."""
+    """A row for each test item, which times `train.T @ target` is the ridge regression's prediction."""
     return np.linalg.solve(train.T @ train + _PENALTY * np.eye(train.shape[1]), test.T).T

@@ -15,12 +15,14 @@ from hlv.methods.linear_cost import linear_cost
 from hlv.models.linear import LinearModel, joined, regress, tf_idf
 from hlv.runs.kinds import Kind
 
+_CALIBRATION_FOLDS = 5
+
 
 @dataclass(frozen=True, kw_only=True)
 class SVM(Baseline):
     kind = Kind("is a linear model of word counts")
 
-    c: PositiveFloat
+    c: PositiveFloat  # the inverse of the penalty on the weights
 
     def cost(self, corpus: Corpus) -> tuple[float, float]:
         return linear_cost(corpus)
@@ -30,18 +32,20 @@ class SVM(Baseline):
         vectoriser = tf_idf(characters=False)
         try:
             features = vectoriser.fit_transform(joined(train.texts))
-            folds = list(KFold(5, shuffle=True, random_state=seed).split(features))
+            folds = list(KFold(_CALIBRATION_FOLDS, shuffle=True, random_state=seed).split(features))
         except ValueError as error:
             raise InputError(
-                "method=svm needs at least 5 training items, with words in their texts."
+                f"method=svm needs at least {_CALIBRATION_FOLDS} training items, with words in their texts."
             ) from error
-        chosen = labels.by_class(labels.one_hot(train.majority))
+        chosen = labels.by_class(labels.one_hot(train.majority))  # [items, classes] of 0 or 1
 
         # Margins on its own training items would be too confident to calibrate on.
         margins = np.empty_like(chosen)
         for seen, unseen in folds:
             weight, bias = self._one_against_rest(features[seen], chosen[seen], seed)
             margins[unseen] = features[unseen] @ weight + bias
+
+        # A choice among classes is fitted to all their margins, and each multi-label class to its own.
         slope, intercept = np.zeros((len(labels.classes), *labels.shape)), np.zeros(labels.shape)
         classes = np.arange(len(labels.classes)).reshape(labels.shape[0], -1)
         for variable, own in enumerate(classes):
@@ -51,13 +55,17 @@ class SVM(Baseline):
 
         weight, bias = self._one_against_rest(features, chosen, seed)
         vocabulary = vectoriser.get_feature_names_out().tolist()
+        # Both steps are linear, so they fold into one model.
         weight, bias = np.tensordot(weight, slope, 1), np.tensordot(bias, slope, 1) + intercept
         return LinearModel(labels, vocabulary, vectoriser.idf_, weight, bias)
 
     def _one_against_rest(
         self, features: Any, chosen: np.ndarray, seed: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Weights [W, K] and biases [K]. A class that is always or never chosen has a constant margin."""
+        """An SVM for each class: the weights, [words, classes], and the biases.
+
+        A class that is always chosen has the constant margin 1, and one that never is has -1.
+        """
         weight, bias = np.zeros((features.shape[1], chosen.shape[1])), 2 * chosen[0] - 1
         for k in np.flatnonzero(chosen.std(axis=0)):
             svm = LinearSVC(C=self.c, loss="hinge", max_iter=20_000, random_state=seed).fit(

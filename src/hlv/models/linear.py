@@ -19,6 +19,7 @@ from hlv.models.terms import LONGEST_RUN, SHORTEST_RUN, Terms
 
 
 def joined(texts: Texts) -> list[str]:
+    """Each item's fields as one text."""
     return [" ".join(row) for row in texts.rows()]
 
 
@@ -32,8 +33,9 @@ def tf_idf(characters: bool) -> Any:
 
 
 def regress(features: Any, distribution: np.ndarray, c: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
-    """Slopes [D, C] and intercepts [C] of the logistic regression of the votes, [N, C], on [N, D].
+    """The logistic regression of the votes' shares, [items, outcomes], on `features`, [items, features].
 
+    Returns its slopes, [features, outcomes], and intercepts. `c` is the inverse of the penalty on the slopes.
     scikit-learn's takes hard labels only, and so would need a copy of the features for each outcome.
     """
     from scipy.optimize import minimize
@@ -41,24 +43,24 @@ def regress(features: Any, distribution: np.ndarray, c: float = 1.0) -> tuple[np
 
     items, outcomes = distribution.shape
     shares = distribution + 0.5 / items  # half a vote each, so that no outcome is impossible
-    fixed = (int(outcomes == 2), 0)  # with two outcomes, the first's logit is 0
+    fixed = 1 if outcomes == 2 else 0  # of two outcomes, the first keeps the logit 0
 
     def unpacked(flat: np.ndarray) -> np.ndarray:
-        return np.pad(flat.reshape(features.shape[1] + 1, -1), ((0, 0), fixed))
+        """The optimiser's values as a row for each feature, and a last row of intercepts."""
+        return np.pad(flat.reshape(features.shape[1] + 1, -1), ((0, 0), (fixed, 0)))
 
-    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+    def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
         weights = unpacked(flat)
-        slopes = weights[:-1]
-        logs = log_softmax(features @ slopes + weights[-1], axis=1)
+        slopes, intercepts = weights[:-1], weights[-1]
+        logs = log_softmax(features @ slopes + intercepts, axis=1)
         excess = np.exp(logs) * shares.sum(axis=1, keepdims=True) - shares
-        gradient = np.vstack([features.T @ excess + slopes / c, excess.sum(axis=0)])[:, fixed[0] :]
-        return (
-            (slopes**2).sum() / (2 * c) - (shares * logs).sum()
-        ) / shares.sum(), gradient.ravel() / shares.sum()
+        gradient = np.vstack([features.T @ excess + slopes / c, excess.sum(axis=0)])[:, fixed:]
+        loss = (slopes**2).sum() / (2 * c) - (shares * logs).sum()
+        return loss / shares.sum(), gradient.ravel() / shares.sum()
 
-    start = np.zeros((features.shape[1] + 1) * (outcomes - fixed[0]))
+    start = np.zeros((features.shape[1] + 1) * (outcomes - fixed))
     options = {"maxiter": 1000, "maxls": 50, "gtol": 1e-4, "ftol": 64 * np.finfo(float).eps}
-    fitted = unpacked(minimize(loss, start, method="L-BFGS-B", jac=True, options=options).x)
+    fitted = unpacked(minimize(loss_and_gradient, start, method="L-BFGS-B", jac=True, options=options).x)
     return fitted[:-1], fitted[-1]
 
 
@@ -66,10 +68,10 @@ def regress(features: Any, distribution: np.ndarray, c: float = 1.0) -> tuple[np
 class LinearModel(Model):
     labels: LabelSpace
     vocabulary: list[str]
-    idf: np.ndarray  # [W]
-    weight: np.ndarray  # [W, V, C]
-    bias: np.ndarray  # [V, C]
-    characters: bool = False
+    idf: np.ndarray  # each term's inverse document frequency
+    weight: np.ndarray  # [terms, *labels.shape]
+    bias: np.ndarray  # of `labels.shape`
+    characters: bool = False  # whether the terms are runs of characters, and not words
 
     kind = "linear"
 

@@ -25,7 +25,8 @@ from hlv.models.spec import FOUR_BITS
 from hlv.models.truncation import MOST_WINDOWS
 
 # Seconds, as measured on a Xeon at 2.6 GHz. The GPU's speed is a guess at a modest one.
-_START_AND_REPORT, _JOB, _FIT, _EPOCH, _STEP = 20, 0.8, 0.1, 0.015, 0.003
+_START_AND_REPORT = 20
+_JOB, _FIT, _EPOCH, _STEP = 0.8, 0.1, 0.015, 0.003  # the fixed cost of each
 _ANNOTATORS_CLASS = 8e-8  # for one annotator's probability of one class
 _UPDATING_A_WEIGHT, _GPU_STEP = 2e-9, 0.04
 _CORE_FLOPS, _GPU_FLOPS = 60e9, 5e12
@@ -54,7 +55,7 @@ class Estimator:
     hardware: Hardware
 
     def __call__(self, jobs: Sequence[JobSettings], seeds: int = 1) -> Cost:
-        """Of these jobs, with each that has a training loop repeated for that many seeds."""
+        """The cost of these jobs, with each that has a training loop repeated for that many seeds."""
         trials = jobs[0].hydra.sweeper.n_trials or 0
         fits = self.corpus.folds.count + 1 if self.corpus.folds else 1
         seconds, host, device = float(_START_AND_REPORT), [0.0], [0.0]
@@ -85,7 +86,7 @@ class Estimator:
 
     @property
     def tokens_of_items(self) -> np.ndarray:
-        """Roughly, for each training item with all its fields, before any is cut."""
+        """A rough count of each training item's tokens, in all its fields, before any are cut."""
         return self._bytes.sum(axis=1) / _A_TOKEN + 2
 
     @property
@@ -98,18 +99,18 @@ class Estimator:
 
     @cached_property
     def _bytes(self) -> np.ndarray:
-        """Of each field of each training item, [N, fields]."""
+        """The size of each field of each training item, [items, fields]."""
         rows = self.corpus.train.texts.rows()
         return np.array([[len(text.encode(errors="replace")) for text in row] for row in rows])
 
     @property
     def _share(self) -> float:
-        """Of the training items, in the average fit."""
+        """The share of the training items that the average fit learns from."""
         folds = self.corpus.folds
         return folds.count / (folds.count + 1) if folds else 1
 
     def _tokens(self, reading: dict[str, Any], each_field: bool = False) -> np.ndarray:
-        """How many are read of each item, under the settings `max_tokens` and `long`."""
+        """How many tokens are read of each item, under the settings `max_tokens` and `long`."""
         most = reading["max_tokens"] * (MOST_WINDOWS if reading["long"] == "windows" else 1)
         tokens = self.tokens_of_items.clip(max=most)
         if each_field and self.corpus.field_count > 1:
@@ -153,13 +154,15 @@ class Estimator:
 
 @dataclass(frozen=True)
 class _Shape:
+    """A transformer's sizes."""
+
     width: int
     layers: int
     vocabulary: int
 
     @property
     def layers_weights(self) -> int:
-        return 12 * self.layers * self.width**2
+        return 12 * self.layers * self.width**2  # four square matrices for attention, and eight after it
 
     @property
     def weights(self) -> int:
@@ -173,6 +176,6 @@ def _shape(name: str) -> _Shape:
 
 
 def bytes_to_download(name: str) -> int:
-    """Of an encoder's weights. Raises InputError if they cannot be had."""
+    """The size of an encoder's weights, or 0 if they are here. Raises InputError if they cannot be had."""
     with fetching(name):
         return download_bytes(name)

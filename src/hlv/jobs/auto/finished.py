@@ -69,7 +69,7 @@ def _file(request: Request) -> Path:
 
 
 def _fingerprint(request: Request, words: Sequence[str]) -> str | None:
-    """Of the jobs' settings and their encoders' folders. None where more than that decides their runs."""
+    """A hash of the jobs' settings and their encoders' folders. None where more than that decides a run."""
     jobs = request.composer.jobs(words)
     configs = [job.config for job in jobs]
     is_own_code = any(not config["method"]["_target_"].startswith("hlv.") for config in configs)

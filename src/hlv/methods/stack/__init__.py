@@ -14,11 +14,10 @@ import numpy as np
 from pydantic import Field
 
 from hlv.core.errors import InputError
-from hlv.core.labels import LabelSpace
 from hlv.core.splits import units_of
 from hlv.core.votes import Corpus, Texts
 from hlv.methods.baseline import Baseline
-from hlv.methods.linear_cost import MOST_FEATURES, MOST_WEIGHTS, stack_cost
+from hlv.methods.linear_cost import most_features, stack_cost
 from hlv.methods.stack import views
 from hlv.methods.stack.encoders import DEFAULT_MODEL, fetch, hub_name, suited_to
 from hlv.methods.stack.fitting import fit_stack
@@ -43,7 +42,7 @@ class Stack(Baseline):
     revisions: list[str] | None  # of the encoders that are folders; `identify` writes them
 
     def encoder_names(self, corpus: Corpus) -> list[str]:
-        """Hub names or folders."""
+        """The hub names or folders of the encoders that it tries on this data."""
         if not corpus.has_texts:
             return []
         chosen = self.encoders
@@ -71,7 +70,7 @@ class Stack(Baseline):
         return stack_cost(corpus, len(self.encoder_names(corpus)))
 
     def identify(self, config: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
-        """With its encoders named in full. Nothing in it is random, so all seeds are one run."""
+        """The settings, with the encoders named in full. Nothing is random, so all seeds are one run."""
         names = self.encoder_names(corpus)
         method = config["method"] | {"encoders": names, "model": None, "revisions": None}
         if folders := [name for name in names if Path(name).expanduser().is_dir()]:
@@ -90,20 +89,18 @@ class Stack(Baseline):
         return self.fit_to(corpus, train.texts, train.distribution, rows)
 
     def fit_to(self, corpus: Corpus, texts: Texts, distribution: np.ndarray, rows: Rows) -> StackModel:
-        """Fit to any items of the corpus's kind. `distribution` is [N, V, C]."""
+        """Fit to these texts and their votes' distribution, which need not be the corpus's training split."""
         viewers = {}
         for number, name in enumerate(self.encoder_names(corpus)):
             from hlv.models.views import Viewer
 
             viewers[f"{ENCODER}-{number}"] = Viewer.named(name, self.max_tokens, self.long)
-        offered = chain(
-            views.encoder_views(texts, viewers),
-            views.surface_views(texts, _most_terms(corpus.labels))
-            if self.ngrams and corpus.has_texts
-            else (),
-            views.machine_views(texts) if self.machines else (),
-        )
-        heads, shares = fit_stack(corpus.labels, offered, distribution, rows)
+        offered = [views.encoder_views(texts, viewers)]
+        if self.ngrams and corpus.has_texts:
+            offered.append(views.surface_views(texts, most_features(corpus)))
+        if self.machines:
+            offered.append(views.machine_views(texts))
+        heads, shares = fit_stack(corpus.labels, chain(*offered), distribution, rows)
 
         model = StackModel(heads, {key: viewer for key, viewer in viewers.items() if heads.parts_of(key)})
         facts: dict[str, Any] = {"made_of": _in_words(shares), "shares": shares, "views": list(heads.weights)}
@@ -112,10 +109,6 @@ class Stack(Baseline):
             facts["cut_texts"] = int(np.any(cut, axis=0).sum())
             facts["cut_at"] = min(viewer.limit for viewer in model.viewers.values())
         return replace(model, facts=facts)
-
-
-def _most_terms(labels: LabelSpace) -> int:
-    return min(MOST_FEATURES, MOST_WEIGHTS // len(labels.classes))
 
 
 def _in_words(shares: Mapping[str, float]) -> str:

@@ -1,7 +1,9 @@
 """What the heads predict, and the weights that turn their held-out predictions into probabilities.
 
 An item's score for each class is a bias plus the weighted sum of what each head adds to it. Scores are the
-logits of a softmax, or for multi-label data of a sigmoid. Shapes: N items, K classes, M heads.
+logits of a softmax, or for multi-label data of a sigmoid.
+
+In shapes there are N items, K classes and M heads, and [V, C] is `LabelSpace.shape`.
 """
 
 from collections.abc import Sequence

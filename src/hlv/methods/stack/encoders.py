@@ -13,7 +13,7 @@ DEFAULT_MODEL = "minilm"
 
 @dataclass(frozen=True)
 class Suited:
-    """Presets of `conf/model`."""
+    """The encoders that suit one data set, as presets of `conf/model`."""
 
     usual: tuple[str, ...]  # the first also suits the methods that train a head on one encoder
     larger: tuple[str, ...]  # for more time, the likeliest to help first
@@ -29,7 +29,7 @@ def suited_to(corpus: Corpus) -> Suited:
 
 
 def hub_name(encoder: str) -> str:
-    """Of a preset. A hub name or a folder stays as it is."""
+    """The hub name of a preset. A hub name or a folder stays as it is."""
     return frozen_spec(encoder).name
 
 

@@ -34,7 +34,7 @@ class Rows:
         return Rows(self.weight[chosen], self.unit[chosen], self.judged[chosen])
 
     def mean(self, values: Any) -> np.ndarray:
-        """Of [N, ...] over the items."""
+        """The weighted mean of `values`, which has a row for each item."""
         return (self.weight / self.weight.sum()).astype(values.dtype) @ values
 
     def mean_of_others(self, values: np.ndarray) -> np.ndarray:
@@ -70,11 +70,12 @@ def fit_heads(features: Any, targets: Sequence[np.ndarray], rows: Rows) -> list[
 
 
 def _exact_heads(features: Any, scale: np.ndarray, targets: Sequence[np.ndarray], rows: Rows) -> list[Head]:
-    root = np.sqrt(rows.weight)[:, None]
+    """Fit by eigendecomposition, with each feature multiplied by its `scale`."""
+    root = np.sqrt(rows.weight)[:, None]  # a weighted fit is a plain one on rows multiplied by this
     values, vectors = _spectrum(features, scale, rows)
     centred = [root * (target - rows.mean(target)) for target in targets]
     together = np.hstack(centred).astype(np.float32)
-    along = vectors.T @ together  # [R, J of all the targets]
+    along = vectors.T @ together  # each target's coordinates along the eigenvectors
 
     # The intercept is one more eigenvector, which no penalty shrinks.
     basis = np.hstack([vectors, root / np.linalg.norm(root)], dtype=np.float32)
@@ -105,7 +106,7 @@ def _best_aligned(predictions: np.ndarray, wanted: np.ndarray) -> int:
 
 
 def _times_transposed(features: Any, mean: np.ndarray, dual: np.ndarray) -> np.ndarray:
-    """[D, J]. Dense features are centred first, as a large mean would drown the rest in float32."""
+    """`features.T @ dual`. Dense features are centred first, or in float32 their mean drowns the rest."""
     return (features if sparse.issparse(features) else features - mean).T @ dual.astype(np.float32)
 
 
@@ -199,5 +200,6 @@ def _solve(
 
 
 def _columns_of(targets: Sequence[np.ndarray]) -> list[slice]:
+    """Where each matrix of targets lies once they are side by side."""
     ends = np.cumsum([target.shape[1] for target in targets])
     return [slice(end - target.shape[1], end) for target, end in zip(targets, ends, strict=True)]
