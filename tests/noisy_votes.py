@@ -19,7 +19,7 @@ from hlv.analysis.fairness.questions import MISTAKES, OF_PEOPLE, questions
 from hlv.analysis.fairness.terms import Terms
 from hlv.analysis.loading import Tested
 from hlv.analysis.results import analyse
-from hlv.analysis.studies import Study, Variant
+from hlv.analysis.variants import Study, Variant
 from hlv.core.labels import LabelSpace, tempered
 from hlv.core.predictions import Predictions, VotePredictions
 from hlv.runs.folder import Run

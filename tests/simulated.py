@@ -14,7 +14,7 @@ from hlv.analysis.bootstrap import Bootstrap
 from hlv.analysis.fairness.groups import measure_fairness
 from hlv.analysis.performance import measure_performance
 from hlv.analysis.results import Row, compare
-from hlv.analysis.studies import Variant
+from hlv.analysis.variants import Variant
 from hlv.core.assemble import VoteTable, assemble
 from hlv.core.labels import LabelSpace
 from hlv.core.predictions import Predictions

@@ -24,7 +24,7 @@ class Trio:
 
 @dataclass(frozen=True)
 class AgainstAnnotator:
-    """Means over the items with two votes or more or, if there are none, over all items."""
+    """Some answers beside an annotator's, over the items with two votes, or all items if none has two."""
 
     matches: Trio  # the share of an item's votes that the answer equals
     steps: Trio | None  # on a scale, the mean distance from the answer to a vote

@@ -9,7 +9,7 @@ from hlv.core.votes import ANONYMOUS, Split
 
 
 def krippendorff_alpha(counts: np.ndarray, ordinal: bool = False) -> float | None:
-    """From each item's votes for each outcome, [N, C]. None where no two votes could have differed."""
+    """Alpha, from each item's count of votes for each outcome. None where no two could have differed."""
     votes = counts.sum(axis=1)
     paired, votes = counts[votes > 1].astype(np.float64), votes[votes > 1]
     totals = paired.sum(axis=0)
@@ -27,7 +27,7 @@ def krippendorff_alpha(counts: np.ndarray, ordinal: bool = False) -> float | Non
 
 
 def alpha_by_variable(labels: LabelSpace, counts: np.ndarray) -> list[float | None]:
-    """From counts [N, V, C]: one value, or one for each class of a multi-label task."""
+    """Alpha from counts shaped as `LabelSpace` says: one value, or one per class of a multi-label task."""
     return [krippendorff_alpha(counts[:, v], labels.ordered) for v in range(labels.shape[0])]
 
 

@@ -4,6 +4,8 @@ import numpy as np
 
 from hlv.core.predictions import Predictions
 
+_NOTABLE_CORRELATION = 0.15
+
 
 def fixed_panel(items: Predictions) -> int | None:
     """The number of annotators, if so few that a typical item has votes from most of them."""
@@ -22,4 +24,5 @@ def votes_follow_disagreement(items: Predictions) -> bool:
     discord = (gold * (1 - gold)).sum(-1).mean(-1) * votes / (votes - 1)  # the chance that two votes differ
     if len(votes) < 3 or not votes.std() or not discord.std():
         return False
-    return bool(np.corrcoef(votes, discord)[0, 1] > max(0.15, 3 / len(votes) ** 0.5))
+    beyond_chance = 3 / len(votes) ** 0.5  # three standard errors of a correlation of 0
+    return bool(np.corrcoef(votes, discord)[0, 1] > max(_NOTABLE_CORRELATION, beyond_chance))

@@ -27,7 +27,7 @@ class Bootstrap:
         return cls(np.ascontiguousarray(counts.T[unit]), units)
 
     def totals(self, terms: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
-        """Terms [N, ...] to their sums on each resample, [B, ...], over all items or those at `rows`."""
+        """Sum the items' terms, [N, ...], on each resample, [B, ...]. With `rows`, only those items count."""
         flat = terms.reshape(len(terms), -1)
         total = np.zeros((self.counts.shape[1], flat.shape[1]), flat.dtype)
         for start in range(0, len(flat if rows is None else rows), _BLOCK):

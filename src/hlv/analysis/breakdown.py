@@ -13,7 +13,7 @@ TEMPERATURE = "method.temperature"
 
 
 def annotator_groups(row: Row) -> pd.DataFrame | None:
-    """The mean over seeds of `scores_by` each trait's values. None unless every run has some."""
+    """A variant's scores on each group of annotators, as means over seeds. None if a run has no traits."""
     each = [tested.items.by_vote for tested in row.variant.runs]
     tables = [
         pd.concat(

@@ -13,7 +13,7 @@ UNTESTED = "annotators_worth"  # a quotient that can have no finite interval; av
 def checked_judge(
     asked: str, variants: Mapping[str, Mapping[str, Estimate]], prior: Mapping[str, Estimate]
 ) -> str:
-    """`variants` holds each one's scores, by its label."""
+    """The score to judge by, if the prior and all `variants` (their scores, by label) have it."""
     judge = "avoidable_error" if asked == UNTESTED else asked  # they rank alike
     shared = set(prior).intersection(*variants.values())
     usable = [name for name in MEANINGS if name in shared and "fairness" not in name]

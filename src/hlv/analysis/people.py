@@ -10,7 +10,7 @@ import pandas as pd
 from hlv.analysis.fairness.contrasts import Noise, of_annotators
 from hlv.analysis.loading import Tested
 from hlv.analysis.significance import FEWEST_UNITS, RESOLUTION, TTest, corrected, seed_noise
-from hlv.analysis.studies import Variant
+from hlv.analysis.variants import Variant
 from hlv.core.annotator_probes import TRAINED
 from hlv.core.predictions import Predictions, VotePredictions
 from hlv.scores.individual import against_vote
@@ -24,7 +24,7 @@ Pair = tuple[VotePredictions, VotePredictions]
 
 @dataclass(frozen=True)
 class Gain:
-    """In Brier's score of single votes, as a mean over seeds."""
+    """How far one piece of knowledge lowers Brier's score of single votes, as a mean over seeds."""
 
     method: str
     known: str
@@ -44,7 +44,7 @@ class Gain:
 
 
 def measure_gains(variants: Sequence[Variant]) -> list[Gain]:
-    """Each kind of knowledge is a family for Holm's correction."""
+    """The gains of every variant that models annotators. Holm's correction runs over each kind of them."""
     found = [gain for variant in variants if variant.has_views for gain in _gains(variant)]
     families = [[gain for gain in found if gain.known == known] for known in KNOWN]
     return [
@@ -117,7 +117,7 @@ def _gain(variant: Variant, known: str, seeds: Sequence[Pair]) -> Gain:
 
 
 def _of_mean(values: np.ndarray, unit: np.ndarray, annotator: np.ndarray | None, noise: Noise) -> TTest:
-    """Whether the mean is 0. The votes on one item or cluster are alike, and so are one annotator's."""
+    """Test the mean of a value per vote against 0. Votes are alike within an item and an annotator."""
     mean, units = float(values.mean()), int(unit.max()) + 1
     if min(units, units if annotator is None else annotator.max() + 1) < FEWEST_UNITS:
         return TTest(difference=mean, error=math.inf, freedom=1)

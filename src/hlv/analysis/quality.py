@@ -24,7 +24,7 @@ _NEGLIGIBLE = 0.01  # a class that wins fewer of the items is not one of the two
 
 @dataclass(frozen=True)
 class Flagged:
-    """Against the majority of each item's votes. Counts and shares are means over seeds."""
+    """How well a variant flags, against the majority of each item's votes, as means over seeds."""
 
     decision: Decision
     items: int
@@ -111,7 +111,7 @@ def measure_flagged(items: Predictions, preds: Sequence[np.ndarray], decision: D
 def _gain_over_constant(
     items: Predictions, pred: np.ndarray, prior: np.ndarray, flag: Decision | None
 ) -> np.ndarray:
-    """On each item, [N]."""
+    """How much better than the constant answer a seed's answer agrees with each item's votes, [N]."""
     labels = items.labels
     if flag:
         for_flag = 2 * flag_probability(labels, items.gold, flag.classes) - 1

@@ -1,6 +1,5 @@
 """Everything that a report says about one study, as numbers."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -19,6 +18,7 @@ from hlv.analysis.fairness.trades import Trade, measure_trade
 from hlv.analysis.judge import UNTESTED, checked_judge
 from hlv.analysis.people import Gain, measure_gains
 from hlv.analysis.performance import measure_performance
+from hlv.analysis.settings import DEFAULT_FAIRNESS, choose_baseline, commonest_objective, fairness_settings
 from hlv.analysis.significance import (
     UNDECIDED,
     Estimate,
@@ -28,7 +28,8 @@ from hlv.analysis.significance import (
     paper_test,
     verdict,
 )
-from hlv.analysis.studies import Study, Variant, named, pair
+from hlv.analysis.studies import pair
+from hlv.analysis.variants import Study, Variant
 from hlv.runs.kinds import Kind
 from hlv.scores.decisions import flagged_classes
 from hlv.scores.fairness import Weighting
@@ -36,9 +37,7 @@ from hlv.scores.soft import default_judge
 from hlv.scores.summary import MEANINGS
 
 PERFORMANCE = "soft_micro_f1"
-"""The papers' score."""
-JUDGE = "brier"
-_EQUAL = {"group_p": 1.0, "class_p": 1.0, "group_weights": None, "class_weights": None, "flag": None}
+"""The score by which Kurniawan et al. measure performance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +82,8 @@ class Comparison:
 
 @dataclass(frozen=True, eq=False)
 class Results:
+    """The scores, tests and findings of one study. Its prose and figures are made from these alone."""
+
     study: Study
     rows: Sequence[Row]
     prior: Row  # predicts the mean training distribution for every item
@@ -116,7 +117,7 @@ class Results:
         return self.prior.fairness is not None
 
     def fairer(self, row: Row) -> str | None:
-        """The verdict against its baseline, if it has one."""
+        """Whether a variant is fairer than its baseline. None for a variant that is itself a baseline."""
         if row.label not in self.baselines:
             return None
         return self.changes[row.label].verdict if row.label in self.changes else UNDECIDED
@@ -131,44 +132,44 @@ def analyse(
     fairness: Mapping[str, Any] | None = None,
     judge: str | None = None,
 ) -> Results:
-    """`fairness` holds those of the `fairness.*` settings that replace the runs' own."""
-    items, (settings, source) = study.items, _fairness_settings(study, fairness or {})
-    weighting = Weighting.named(
-        items.labels.classes, items.groups, **{k: settings[k] for k in _EQUAL if k != "flag"}
-    )
-    asked = questions(
-        items, None if settings["flag"] is None else flagged_classes(items.labels, settings["flag"])
-    )
-    bootstrap = Bootstrap.of(items)
-    units, asked = (0, []) if study.tainted else (bootstrap.units, asked)
-    *rows, prior = _measure(study, weighting, bootstrap)
-    judge = checked_judge(
-        judge or default_judge(items.labels), {row.label: row.scores for row in rows}, prior.scores
-    )
+    """Score and test every variant of a study.
+
+    Args:
+        study: The variants, with their test predictions.
+        baseline: The method or label that the others are compared with. By default `mv`, if it is there.
+        fairness: Those of the `fairness.*` settings that replace the runs' own.
+        judge: The score that the verdict rests on. By default, the one that suits the classes.
+    """
+    items, labels = study.items, study.items.labels
+    settings, source = fairness_settings(study, fairness or {})
+    weights = {key: settings[key] for key in DEFAULT_FAIRNESS if key != "flag"}
+    flag = None if settings["flag"] is None else flagged_classes(labels, settings["flag"])
+    bootstrap, factor = Bootstrap.of(items), fold_factor(study.record.get("folds"))
+    # Nothing can be tested on texts that the models have seen.
+    units = 0 if study.tainted else bootstrap.units
+    asked = [] if study.tainted else questions(items, flag)
+
+    *rows, prior = _measure(study, Weighting.named(labels.classes, items.groups, **weights), bootstrap)
+    scores = {row.label: row.scores for row in rows}
+    judge = checked_judge(judge or default_judge(labels), scores, prior.scores)
     terms = {row.label: Terms([tested.items for tested in row.variant.runs]) for row in rows}
     rows = [replace(row, gaps=measure_gaps(terms[row.label], asked)) for row in rows]
-    name, reason = _baseline(study, baseline)
+
+    baseline, reason = choose_baseline(study, baseline)
     by_variant = {row.variant: row for row in rows}
-    pairs = [(by_variant[method], by_variant[base]) for method, base in pair(study, name).items()]
-    comparisons, factor = [], fold_factor(study.record.get("folds"))
+    pairs = [(by_variant[method], by_variant[base]) for method, base in pair(study, baseline).items()]
+    comparisons = []
     for base in dict.fromkeys(base for _, base in pairs):
         comparisons += compare([row for row, its_base in pairs if its_base is base], base, units, factor)
-    changes, trades = {}, {}
-    for row, base in pairs:
-        if not row.variant.kind.trivial and not base.variant.kind.trivial:  # ignoring texts is not fairness
-            new, old = terms[row.label], terms[base.label]
-            changes[row.label] = measure_change(new, old, row.gaps, base.gaps, factor)
-            if gap := _traded_gap(row, base, changes[row.label]):
-                question = changes[row.label].mistakes.get(gap, gap.question)
-                trades[row.label] = measure_trade(new, old, question, gap.worse_inside)
+    changes, trades = _changes_in_fairness(pairs, terms, factor)
     return Results(
         study=study,
         rows=rows,
         prior=prior,
         units=units,
-        objective=_objective(rows),
+        objective=commonest_objective(study, scores),
         judge=judge,
-        baseline=name,
+        baseline=baseline,
         baseline_reason=reason,
         baselines={row.label: base.label for row, base in pairs},
         weighting=settings,
@@ -199,6 +200,22 @@ def compare(rows: Sequence[Row], baseline: Row, units: int, item_factor: float =
     return comparisons
 
 
+def _changes_in_fairness(
+    pairs: Sequence[tuple[Row, Row]], terms: Mapping[str, Terms], item_factor: float
+) -> tuple[dict[str, Change], dict[str, Trade]]:
+    """How each variant's gaps differ from its baseline's, and what it traded for that, both by its label."""
+    changes, trades = {}, {}
+    for row, base in pairs:
+        if row.variant.kind.trivial or base.variant.kind.trivial:  # ignoring the text is not fairness
+            continue
+        new, old = terms[row.label], terms[base.label]
+        changes[row.label] = change = measure_change(new, old, row.gaps, base.gaps, item_factor)
+        if gap := _traded_gap(row, base, change):
+            question = change.mistakes.get(gap, gap.question)
+            trades[row.label] = measure_trade(new, old, question, gap.worse_inside)
+    return changes, trades
+
+
 def _traded_gap(row: Row, base: Row, change: Change) -> Gap | None:
     """The baseline's gravest gap that a variant traded away or, if it is reweighed, was meant to narrow."""
     gaps = [old for old, _ in change.traded]
@@ -208,7 +225,7 @@ def _traded_gap(row: Row, base: Row, change: Change) -> Gap | None:
 
 
 def _measure(study: Study, weighting: Weighting, bootstrap: Bootstrap) -> list[Row]:
-    """A row for each variant, and last the prior's."""
+    """Every score of each variant, with a last row for the prior."""
     items = study.items
     variants = [
         *study.variants,
@@ -230,42 +247,10 @@ def _measure(study: Study, weighting: Weighting, bootstrap: Bootstrap) -> list[R
     return rows
 
 
-def _baseline(study: Study, asked: str | None) -> tuple[str, str]:
-    if asked is not None and named(study, asked):
-        return asked, "as asked"
-    lacking = "" if asked is None else f", as this data has no run of {asked}"
-    if named(study, "mv"):
-        return "mv", f"training on the majority vote{lacking}"
-    return study.variants[0].method, "the first method" + (lacking or ", as there is no run of mv")
-
-
-def _objective(rows: Sequence[Row]) -> str:
-    """The score that most runs were trained for, of those that measure every row's performance."""
-    votes = Counter(str(row.variant.settings.get("objective")) for row in rows for _ in row.variant.runs)
-    usable = (name for name, _ in votes.most_common() if all(name in row.scores for row in rows))
-    return next((name for name in usable if not name.startswith("fairness")), JUDGE)
-
-
-def _fairness_settings(study: Study, given: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
-    """One weighting for all runs: what was asked for, else what the runs agree on, else equal weights."""
-    stored = [variant.runs[0].run.config.get("fairness") or {} for variant in study.variants]
-    settings, disputed = dict(given), []
-    for key in (key for key in _EQUAL if key not in given):
-        values = [one.get(key, _EQUAL[key]) for one in stored]
-        if key == "flag":  # no part of a run's identity, so a run without it has no opinion
-            values = [sorted(value) for value in values if value] or [None]
-        agreed = all(value == values[0] for value in values)
-        settings[key] = values[0] if agreed else _EQUAL[key]
-        disputed += [] if agreed else [f"fairness.{key}"]
-    sources = [f"{', '.join(f'fairness.{key}' for key in given)} set for this report"] if given else []
-    if disputed:
-        sources.append(f"the runs differ in {', '.join(disputed)}, so all are scored with the default")
-    return settings, "; ".join(sources) or "as in the runs' settings"
-
-
 def _configurations(
     study: Study, rows: Sequence[Row], pairs: Sequence[tuple[Row, Row]]
 ) -> dict[str, list[configurations.Tally]]:
+    """Each variant's fairness against its baseline's, under random weights for the classes and groups."""
     measurable = group_sizes(study.items).all(axis=0)
     drawn = configurations.draw(len(study.items.labels.classes), int(measurable.sum()))
     scores = {

@@ -64,7 +64,7 @@ class Test(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class TTest(Test):
-    """With Hall's (1992) transformation for skewness. An infinite error marks too little data."""
+    """A t-test, with Hall's (1992) transformation for skewness. An infinite error marks too little data."""
 
     error: float
     freedom: float
@@ -73,7 +73,7 @@ class TTest(Test):
 
     @classmethod
     def of(cls, difference: float, parts: Sequence[tuple[float, float]], **more: float) -> "TTest":
-        """From independent variances and their degrees of freedom, by Welch and Satterthwaite."""
+        """Welch's test, whose error sums independent `parts`: variances with their degrees of freedom."""
         variance = max(sum(part for part, _ in parts), RESOLUTION**2)
         freedom = 1 / max(sum((part / variance) ** 2 / count for part, count in parts), 1e-6)
         return cls(difference=difference, error=math.sqrt(variance), freedom=freedom, **more)
@@ -91,7 +91,7 @@ class TTest(Test):
         return float(low), float(high)
 
     def growth_to_settle(self) -> float:
-        """How many times the items would show a true difference of this size, four times in five."""
+        """How many times as many items it would take to show a true difference of this size, 4 times in 5."""
         quantiles = stdtrit(self.freedom, [1 - ALPHA / self.multiplier / 2, 0.8]).sum()
         room = (self.difference / quantiles) ** 2 - self.seed_variance
         return float((self.error**2 - self.seed_variance) / room) if room > 0 else math.inf
@@ -161,7 +161,7 @@ def corrected(family: Sequence[T]) -> list[T]:
 
 
 def _variance(values: np.ndarray) -> float:
-    """Over the defined values: a resample can lose every item of a small group."""
+    """The variance of the values that are defined. A resample can lose every item of a small group."""
     defined = values[np.isfinite(values)]
     return float(defined.var(ddof=1)) if len(defined) > 1 else 0.0
 

@@ -12,7 +12,7 @@ from hlv.scores.soft import SCORES
 
 
 def worth_interval(runs: Sequence[Predictions]) -> tuple[float, float]:
-    """For one variant's seeds. There is no upper end where the avoidable error may be 0."""
+    """The 95% interval of a variant's worth. It has no upper end where the avoidable error may be 0."""
     items = runs[0]
     error, counted, noise = np.mean([SCORES["avoidable_error"].terms(run)[..., 0] for run in runs], axis=0).T
     if not noise.any():  # the annotators never disagree, so one of them is the whole crowd

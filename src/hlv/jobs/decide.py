@@ -30,7 +30,8 @@ def decide(
     out: Path | str = "policy.json",
 ) -> dict[str, Any]:
     """Write the policy, with a plot beside it, and return what its file holds."""
-    promise, out = _promise(precision=precision, recall=recall, max_error=max_error), Path(out).expanduser()
+    promise = _promise(precision=precision, recall=recall, max_error=max_error)
+    out = Path(out).expanduser()
     check_unused(out, "policy", folder=False)
     run = open_run(folder)
     rule = Rule(run.labels, promise, _flagged(run, promise, flag))
@@ -39,19 +40,24 @@ def decide(
             f"A policy writes `{DEFER}` in a column `{COLUMN}`, and a class has one of those names. "
             "Rename the class in the data, and train again."
         )
-    items = (tested := run.predictions("test")).unseen()
-    left_out = len(tested.ids) - len(items.ids)
+    test_items = run.predictions("test")
+    items = test_items.unseen()  # a text that is also in train would flatter the promise
+    left_out = len(test_items.ids) - len(items.ids)
     if not items.ids:
         raise InputError(f"Every test text of {run.folder} is also in train, so none can support a promise.")
-    evidence = Evidence.of(rule, items, run.record.get("folds"))
-    if (cut := threshold(evidence)) is None:
+    evidence = Evidence.of(rule, items, run.record.get("folds"))  # each item's score, and if that is right
+    chosen = threshold(evidence)
+    if chosen is None:
         raise InputError(prose.refusal(run, rule, evidence))
 
-    costs, on_dev = Costs.of(evidence, items, cut), None
+    costs = Costs.of(evidence, items, chosen)  # the shares flagged, missed or deferred, also by group
+    mistakes_on_dev = None
     if (run.folder / "predictions" / "dev.parquet").exists():
-        on_dev = Evidence.of(rule, run.predictions("dev").unseen()).mistakes(cut)
-    words = prose.summary(rule, cut, costs), prose.covers(run, promise, items, left_out, on_dev)
-    policy = dict(Policy.of(run, rule, cut, costs, CrowdCosts.of(rule, items, cut), *words).document)
+        mistakes_on_dev = Evidence.of(rule, run.predictions("dev").unseen()).mistakes(chosen)
+    summary = prose.summary(rule, chosen, costs)
+    covers = prose.covers(run, promise, items, left_out, mistakes_on_dev)
+    against_crowd = CrowdCosts.of(rule, items, chosen)
+    policy = dict(Policy.of(run, rule, chosen, costs, against_crowd, summary, covers).document)
     with new_file(out, "policy"):
         plot = _plot_beside(out)
         draw_trade_off(rule, trade_off(evidence), costs.overall, run.record["synthetic"], plot)
@@ -62,6 +68,7 @@ def decide(
 
 
 def _promise(**asked: Any) -> Promise:
+    """The one promise that the user made, checked."""
     given = [(kind, value) for kind, value in asked.items() if value is not None]
     if len(given) != 1:
         raise InputError("Make one promise: --precision, --recall or --max-error, as in --precision 0.9.")
@@ -75,6 +82,7 @@ def _promise(**asked: Any) -> Promise:
 
 
 def _flagged(run: Run, promise: Promise, flag: str | Sequence[str] | None) -> tuple[int, ...]:
+    """The positions of the classes to flag: the user's, or the run's own, or the rarer of two."""
     labels = run.labels
     if flag is not None:
         words = [flag] if isinstance(flag, str | int) else flag
@@ -86,7 +94,8 @@ def _flagged(run: Run, promise: Promise, flag: str | Sequence[str] | None) -> tu
         note(f"Flagging {listing(own)}, as the run's fairness.flag says. --flag names other classes.")
         return tuple(flagged_classes(labels, [str(name) for name in own]))
     if len(labels.classes) == 2 and not labels.multilabel:
-        rarer = int(run.record["prior"][1] <= run.record["prior"][0])
+        first_share, second_share = run.record["prior"]
+        rarer = 0 if first_share < second_share else 1
         note(f"Flagging {labels.classes[rarer]!r}, the rarer class. --flag names the other.")
         return (rarer,)
     raise InputError(
@@ -107,7 +116,7 @@ def _class_names(word: str, classes: Sequence[str]) -> list[str]:
 
 
 def _plot_beside(policy: Path) -> Path:
-    """A name that no file has."""
+    """A free name for the plot, next to the policy's file."""
     endings = chain([""], (f"-{number}" for number in count(2)))
     names = (policy.with_name(f"{policy.stem}{ending}.png") for ending in endings)
     return next(path for path in names if path != policy and not path.exists())

@@ -27,7 +27,7 @@ def flagged_classes(labels: LabelSpace, names: Sequence[str], setting: str = "fa
 
 
 def flag_probability(labels: LabelSpace, probabilities: np.ndarray, classes: Sequence[int]) -> np.ndarray:
-    """[..., K] to [...]: the classes' sum or, where they can hold together, the likeliest one's."""
+    """The probability of a flag: the sum over its classes or, for multi-label data, the largest."""
     chosen = probabilities[..., list(classes)]
     return chosen.max(axis=-1) if labels.multilabel else chosen.sum(axis=-1)
 

@@ -18,7 +18,7 @@ _REACH = 3  # standard errors, over which the slope in the dispersion is taken
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """Each is [C]."""
+    """The kinds of item that have the same prediction and votes. Each array is [C]."""
 
     x: np.ndarray
     flags: np.ndarray  # the votes to flag
@@ -55,7 +55,7 @@ class Fit:
 
 
 def fit(cells: Cells, counts: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> Fit:
-    """By Newton's method. `counts`, [S, C], holds the items of each set in each cell.
+    """Fit each set by Newton's method. `counts`, [S, C], holds the items of each set in each cell.
 
     A normal prior, whose `centre` and `spread` are [3], keeps a small set's parameters finite.
     """

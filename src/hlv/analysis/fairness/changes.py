@@ -48,7 +48,10 @@ def measure_change(
     before: Mapping[Question, Gap],
     item_factor: float = 1.0,
 ) -> Change:
-    """A lean has no better side, so it plays no part. `item_factor` is as in the default test."""
+    """Sort the gaps that differ between a baseline (`before`) and a variant (`after`) by what happened.
+
+    A lean has no better side, so it plays no part. `item_factor` is as in the default test.
+    """
     change = Change(costly=method.brier > (1 + _TOLERATED) * baseline.brier)
     shared = [question for question in after if question in before and question.kind != LEAN]
     if not any(before[q].test.significant or after[q].test.significant for q in shared):
@@ -149,7 +152,7 @@ def _mistakes(terms: Terms, decision: Decision) -> np.ndarray:
 
 
 def _rises(test: TTest, among: int = 1) -> bool:
-    """One-sided, and not corrected for the other groups, since overlooking a cost would flatter."""
+    """Whether a cost is shown to rise. Overlooking one would flatter, so the test is a lenient one."""
     return test.difference > 0 and test.p / 2 < ALPHA / among
 
 

@@ -69,7 +69,7 @@ def _log_mean(logs: np.ndarray, weights: np.ndarray, p: np.ndarray) -> np.ndarra
 
 
 def tally(method: np.ndarray, baseline: np.ndarray, drawn: Weighting) -> list[Tally]:
-    """From two variants' `scores_under`: all configurations, then those at each level of each exponent."""
+    """Compare two variants' `scores_under`: on all configurations, then by each exponent's level."""
     blocks = [slice(start, start + _BLOCK) for start in range(0, len(method), _BLOCK)]
     p = np.concatenate([paper_test(method[block], baseline[block]) for block in blocks])
     ahead = method.mean(axis=1) > baseline.mean(axis=1)

@@ -48,7 +48,7 @@ def of_means(values: np.ndarray, inside: np.ndarray, unit: np.ndarray | None, no
 def of_people(
     values: np.ndarray, inside: np.ndarray, annotator: np.ndarray, unit: np.ndarray, noise: Noise = ()
 ) -> TTest:
-    """For a value per vote. One annotator's votes are alike, and so are the votes on one item or cluster."""
+    """Test a value per vote, inside against outside. Votes are alike within an annotator and an item."""
     difference, shares = _shares_of_error(values, inside)
     spread = _between_annotators(values, inside, annotator)
     parts = [of_annotators(shares[side], annotator[side], spread) for side in (inside, ~inside)]
@@ -83,7 +83,7 @@ class Proportions(Test):
 
     @classmethod
     def of(cls, values: np.ndarray, inside: np.ndarray, unit: np.ndarray | None) -> "Proportions":
-        """Items of one cluster count for less, as far as their values are alike (Rao and Scott 1992)."""
+        """Test two shares. A cluster's items count for less, as far as they are alike (Rao and Scott)."""
         sides, effect = (values[inside], values[~inside]), 1.0
         if unit is not None:
             residuals = values - np.where(inside, sides[0].mean(), sides[1].mean())
@@ -99,7 +99,7 @@ class Proportions(Test):
 
     @cached_property
     def p_uncorrected(self) -> float:
-        """Twice the tail that the difference points to."""
+        """Twice the hypergeometric tail that the difference points to."""
         (first, second), total = self.sizes, sum(self.hits)
         k = np.arange(max(total - second, 0), min(first, total) + 1)
         logs = -gammaln(np.array([k, first - k, total - k, second - total + k]) + 1).sum(axis=0)

@@ -64,7 +64,7 @@ class Crowd:
     def of(
         cls, items: Predictions, pred: np.ndarray, decision: Decision, sets: Sequence[np.ndarray]
     ) -> "Crowd":
-        """`pred`, [N, K], is the mean over seeds."""
+        """Fit the crowd in each set of items, from the variant's probabilities `pred`, [N, K]."""
         parts = [(k,) for k in decision.classes] if items.labels.multilabel else [decision.classes]
         by_plurality = not (decision.merged or items.labels.multilabel) and len(items.labels.classes) > 2
         return cls(sets, [_fit_share(items, pred, list(part), sets, by_plurality) for part in parts])

@@ -18,7 +18,7 @@ _NO_EXCESS = Estimate(np.zeros(1), np.zeros(1))
 
 @dataclass(frozen=True, eq=False)
 class Disparity:
-    """Means over seeds, each [G]."""
+    """How far soft F1 differs between the two sides of each group. Each array is [G], a mean over seeds."""
 
     lead: np.ndarray  # soft micro F1 inside minus outside
     excess: np.ndarray  # the lead minus that of `blind_terms`: the part that gold values do not explain
@@ -29,7 +29,7 @@ class Disparity:
         return self.p < ALPHA
 
     def served_worse(self, side: int, group: int) -> bool:
-        """`side` is 0 for inside and 1 for outside."""
+        """Whether one side of a group trails significantly. `side` is 0 for inside and 1 for outside."""
         return bool(self.flagged[group]) and side == int(self.lead[group] > 0)
 
 

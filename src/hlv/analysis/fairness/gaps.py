@@ -17,7 +17,7 @@ _FAMILIES = ((ERROR,), (FALSE_FLAGS,), (MISSES,), OF_PEOPLE)
 
 @dataclass(frozen=True, eq=False)
 class Gap:
-    """Means over seeds."""
+    """One variant's answer to a question: its figure inside a group and outside, as means over seeds."""
 
     question: Question
     inside: float
@@ -35,7 +35,11 @@ class Gap:
 
     @property
     def gravity(self) -> tuple[bool, bool, float]:
-        """Harm to a named group comes first; then the least that the gap can be, in standard deviations."""
+        """A key that sorts gaps for a reader, so that a sure and large harm leads.
+
+        Harm to a group comes before a gap in its favour. Among harms, what counts is the least that the gap
+        can be by its interval, in standard deviations, which lets rates be set beside errors.
+        """
         low, high = self.test.ends
         return self.test.significant, self.worse_inside, max(low, -high) / max(self.spread, 1e-9)
 
@@ -84,7 +88,7 @@ def corrected_once(tests: Mapping[Question, Test]) -> dict[Question, Test]:
 
 
 def _standing(gaps: Mapping[Question, Gap], worse_inside: bool) -> list[Gap]:
-    """One-sided tests in one family. A group and its outside are then two questions."""
+    """The findings in one direction that survive Holm's correction over every question, one-sided."""
 
     def key(question: Question) -> tuple:
         return question.essence, bool(question.inside[0])

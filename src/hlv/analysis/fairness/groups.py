@@ -22,7 +22,10 @@ _TIE = 1e-5  # a shuffle that changes nothing still differs by float32 rounding
 
 @dataclass(frozen=True, eq=False)
 class PaperFairness:
-    """Arrays without a seed axis are means over seeds. NaN marks a group with no item on one side."""
+    """One variant's fairness as Kurniawan et al. define it. A *cell* is one class in one group.
+
+    Arrays without a seed axis are means over seeds. NaN marks a group with no item on one side.
+    """
 
     score: Estimate
     gap: Estimate  # the score minus the reference
@@ -82,7 +85,7 @@ def group_intervals(totals: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 def measure_fairness(
     variants: Sequence[Sequence[Predictions]], weighting: Weighting, bootstrap: Bootstrap
 ) -> list[PaperFairness]:
-    """For each variant's runs, all on one test split that has a measurable group."""
+    """The fairness of each variant, given as its runs on one test split that has a measurable group."""
     runs = [run for variant in variants for run in variant]
     ends = np.cumsum([len(variant) for variant in variants])
     spans = [slice(end - len(variant), end) for variant, end in zip(variants, ends, strict=True)]

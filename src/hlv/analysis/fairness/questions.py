@@ -66,7 +66,7 @@ class Question:
 
     @cached_property
     def essence(self) -> tuple:
-        """Equal for one question that is asked twice.
+        """A key that is equal for two questions that ask the same thing.
 
         That happens to two groups that are each other's outside, and with two classes, where a miss of one
         is a false flag of the other.
@@ -77,7 +77,7 @@ class Question:
 
 
 def questions(items: Predictions, flag: Sequence[int] | None) -> list[Question]:
-    """All of them, answerable or not. `flag` holds the classes of the user's decision."""
+    """Every question about every group, answerable or not. `flag` holds the user's classes to act on."""
     decisions = [Decision(tuple(flag), merged=True)] if flag else Decision.each(items.labels)
     return [*_about_items(items, decisions), *_about_people(items, decisions)]
 

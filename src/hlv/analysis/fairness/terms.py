@@ -60,7 +60,7 @@ class Sample:
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """One variant's runs. What is costly is computed once."""
+    """One variant's runs, and the values per item or vote that its gaps are means of. It caches them."""
 
     runs: Sequence[Predictions]
     _values: dict[tuple[str, Decision | None], np.ndarray] = field(default_factory=dict)
@@ -69,7 +69,7 @@ class Terms:
 
     @property
     def items(self) -> Predictions:
-        """For what the runs share: the votes and the groups."""
+        """The first run, for what all of them share: the votes and the groups."""
         return self.runs[0]
 
     @cached_property

@@ -13,7 +13,7 @@ from hlv.analysis.fairness.terms import Terms
 
 @dataclass(frozen=True)
 class Counts:
-    """Against the votes' majority, as means over seeds."""
+    """One model's mistakes against the votes' majority, as means over seeds."""
 
     false_flags: int  # on the side of the group that was served worse
     misses: int
@@ -40,7 +40,7 @@ class Trade:
 
 
 def measure_trade(method: Terms, baseline: Terms, question: Question, inside: bool) -> Trade:
-    """For a question about false flags or misses, on one side of its group."""
+    """Count both models' mistakes on one side of the group of a question about false flags or misses."""
     decision, group = question.decision, question.of_items
     assert decision and group
     deserved, side = decision.deserved(baseline.items), np.zeros(len(group.membership), bool)

@@ -31,7 +31,7 @@ class Rate:
 
     @property
     def _effective(self) -> tuple[float, float]:
-        """The events, and the rest."""
+        """The numbers of events and of other items, as so many independent items."""
         return self.count / self.effect, (self.of - self.count) / self.effect
 
     def p_below(self, share: float) -> float:
@@ -40,7 +40,7 @@ class Rate:
         return float(betainc(rest, events + 1, 1 - share)) if rest else 1.0
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        """Clopper and Pearson's."""
+        """The exact binomial interval of the share (Clopper and Pearson)."""
         (events, rest), tail = self._effective, (1 - level) / 2
         low = betaincinv(events, rest + 1, tail) if events else 0.0
         return float(low), float(betaincinv(events + 1, rest, 1 - tail) if rest else 1.0)

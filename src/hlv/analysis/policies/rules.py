@@ -23,12 +23,12 @@ class Promise:
 
     @property
     def option(self) -> str:
-        """As `hlv decide` takes it."""
+        """The promise as an option of `hlv decide`."""
         return f"--{self.kind.replace('_', '-')} {self.value:g}"
 
     @property
     def tolerated(self) -> float:
-        """The largest share of mistakes that keeps it."""
+        """The largest share of mistakes that keeps the promise."""
         return self.value if self.defers else 1 - self.value
 
 
@@ -41,7 +41,7 @@ class Rule:
     flag: tuple[int, ...]  # the classes that are merged into one decision; only deferring can do without
 
     def scores(self, probabilities: np.ndarray) -> np.ndarray:
-        """[N, K] to [N]: the flagged classes' probability or, to defer, the likeliest answer's."""
+        """Each item's score: the flagged classes' probability or, to defer, the top answer's."""
         if not self.flag:
             return self.labels.by_variable(probabilities).max(axis=-1).prod(axis=-1)
         flagged = flag_probability(self.labels, probabilities, self.flag)
@@ -55,7 +55,7 @@ class Rule:
         return wanted == self._leans_to_flag(items.pred) if self.promise.defers else wanted
 
     def decide(self, probabilities: np.ndarray, threshold: float) -> np.ndarray:
-        """[N, K] to a word each. Several classes are joined by `|`."""
+        """The decision for each item, as a word. Several classes are joined by `|`."""
         reached = self.scores(probabilities) >= threshold
         if not self.promise.defers:
             return np.where(reached, FLAG, PASS)

@@ -58,7 +58,7 @@ class Policy:
 
     @classmethod
     def read(cls, source: Path | str | Mapping[str, Any], run: Run) -> "Policy":
-        """From a file, or from what it holds. One that was made for another run is refused."""
+        """Read a policy from its file, or from what the file holds. One made for another run is refused."""
         name = "The policy" if isinstance(source, Mapping) else str(source)
         again = f"Make it again with `hlv decide {run.folder}`."
         try:
@@ -91,12 +91,12 @@ class Policy:
 
 
 def run_name(run: Run) -> str:
-    """It stays the same when the folder moves, and tells nothing of where that is."""
+    """A name for a run that stays the same when its folder moves, and tells nothing of where that is."""
     return f"{run.record['data']}/{run.name}"
 
 
 def _fingerprint(run: Run) -> str:
-    """Training the same settings again can give other weights, and so other predictions."""
+    """A hash of a run's model and predictions, since training the same settings again can change them."""
     files = run.record.get("crc32", {})
     return digest(
         [run_name(run), {k: v for k, v in files.items() if k.startswith(("model/", "predictions/"))}]
@@ -104,7 +104,7 @@ def _fingerprint(run: Run) -> str:
 
 
 def _checksum(document: Mapping[str, Any]) -> str:
-    """Tools that lay JSON out anew write 1.0 as 1."""
+    """A hash of a policy, which survives tools that lay JSON out anew and write 1.0 as 1."""
     return digest(json.loads(json.dumps(document), parse_int=float))
 
 

@@ -93,7 +93,7 @@ def data(run: Run) -> list[str]:
 
 
 def whose_views(run: Run, items: Predictions) -> list[str]:
-    """No annotator is named."""
+    """Sentences on whose votes the model learned from. They name no annotator."""
     if run.kind.own_crowd:
         how = (
             "This export predicts no single person. It has the model's view of the pooled votes, "
@@ -137,7 +137,7 @@ def training_words(members: Members) -> str:
 
 
 def bases(members: Members) -> list[str]:
-    """What a decoder needs that the folder lacks."""
+    """Sentences on what an exported decoder needs that its folder lacks."""
     decoders = [member for member in members if member["kind"] == "decoder"]
     sentences = ["A decoder runs in torch, which its requirements include."] if decoders else []
     for name in dict.fromkeys(member["base"]["name"] for member in decoders if member["base"]):

@@ -12,7 +12,7 @@ _SPELLED_OUT = 2  # groups of items, and of annotators
 
 
 def harmed_groups(result: Results, focus: Row) -> list[str]:
-    """Gravest first."""
+    """The names of the groups that the variant `focus` is shown to harm, the gravest first."""
     return groups_of(distinct(focus.harms, result.study.items))
 
 
@@ -28,7 +28,7 @@ def who_is_harmed(result: Results, focus: Row) -> list[str]:
 
 
 def _spelled_out(result: Results, gaps: Sequence[Gap]) -> list[str]:
-    """The gravest gap of each of the first groups, and the names of the rest."""
+    """A sentence on the gravest gap of each of the first groups, and one that names the other groups."""
     groups = groups_of(gaps)
     gravest = [next(gap for gap in gaps if gap.question.group == name) for name in groups[:_SPELLED_OUT]]
     sentences = [sentence(gap, result.study.items) for gap in gravest]

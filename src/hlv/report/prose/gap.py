@@ -37,7 +37,10 @@ def topic(question: Question, items: Predictions) -> str:
 
 
 def annotators_rates(gap: Gap, items: Predictions) -> tuple[float, float] | None:
-    """`votes_own` inside and outside. With one vote an item, no vote can go against a majority."""
+    """How often single annotators make a gap's mistake, or choose its class, inside and outside the group.
+
+    With one vote an item, no vote can go against a majority, and there are no such rates.
+    """
     question, single = gap.question, items.votes is not None and items.votes.max() < 2
     if (own := votes_own(question, items)) is None or (single and question.kind != LEAN):
         return None
@@ -45,7 +48,7 @@ def annotators_rates(gap: Gap, items: Predictions) -> tuple[float, float] | None
 
 
 def distinct(gaps: Sequence[Gap], items: Predictions) -> list[Gap]:
-    """Without restatements: a gap seen from outside its group, or with two classes a miss as a false flag."""
+    """The gaps, without those that restate another: from outside its group, or a miss as a false flag."""
     kept: dict[tuple, Gap] = {}
     for gap in sorted(gaps, key=lambda gap: (gap.worse_inside, gap.question.kind != MISSES), reverse=True):
         kept.setdefault(gap.question.essence, gap)
@@ -79,7 +82,7 @@ def sentence(gap: Gap, items: Predictions) -> str:
     verb, which, ending = _mistake(question, items)
     inside, outside = round(gap.against_votes[0] * size), round(gap.against_votes[1] * rest)
     basis = (
-        "That is against the crowd; by the votes' majority it is"
+        "Those are for the whole crowd; by the votes' majority it is"
         if gap.against_crowd
         else "By the votes, that is"
     )

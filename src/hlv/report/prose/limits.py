@@ -1,4 +1,4 @@
-"""What a study cannot tell, and what would make its verdict misleading."""
+"""What a study cannot tell, for the end of its first screen and of its page."""
 
 import numpy as np
 
@@ -7,22 +7,15 @@ from hlv.analysis.fairness.groups import group_sizes
 from hlv.analysis.fairness.questions import ERROR, FEWEST, OF_PEOPLE
 from hlv.analysis.results import Results, Row
 from hlv.analysis.significance import BETTER
-from hlv.analysis.studies import differing
+from hlv.analysis.variants import differing
 from hlv.analysis.voters import Voters
 from hlv.report.prose.views import limits_of_views
 from hlv.report.prose.wording import FEW_UNITS, count, joined, quoted, title, units
 from hlv.scores.summary import MEANINGS
 
 
-def warnings(result: Results) -> list[str]:
-    """What a reader must know before the headline."""
-    runs = [tested.run for variant in result.study.variants for tested in variant.runs]
-    doubts = dict.fromkeys(str(doubt) for run in runs for doubt in run.record.get("doubts") or ())
-    return [*_leaks(result), *doubts]
-
-
 def limits(result: Results, focus: Row) -> list[str]:
-    """The terminal shows only the first few, so the gravest come first."""
+    """The sentences, for the variant `focus`. The terminal shows only a few, so the gravest come first."""
     study, items = result.study, result.study.items
     synthetic = ["The data is synthetic, so it says nothing about real people."]
     clusters = "" if items.clusters is None else f" in {count(result.units, 'cluster')}"
@@ -40,23 +33,6 @@ def limits(result: Results, focus: Row) -> list[str]:
         f"Scores measure agreement with these annotators on {count(len(items.ids), 'test item')}{clusters}. "
         "They cannot tell whether the annotators were right, or how a model does on other texts or groups.",
     ]
-
-
-def _leaks(result: Results) -> list[str]:
-    study, items = result.study, len(result.study.items.ids)
-    if study.tainted:
-        return [
-            f"{study.repeated:,} of the {items:,} test texts also occur in train. That leak leaves too few "
-            "for a verdict. To draw splits that keep equal texts together, train with data.split=none."
-        ]
-    if study.left_out:
-        return [
-            f"{study.left_out:,} of the {items + study.left_out:,} test texts also occur in train, a leak "
-            f"that flatters every model. This report leaves them out, and judges on the other {items:,}."
-        ]
-    if (in_dev := study.record.get("dev_in_train")) and not study.record.get("repeats_by_design"):
-        return [f"{in_dev:,} dev texts also occur in train. The pick is chosen without them."]
-    return []
 
 
 def _of_the_texts(result: Results, focus: Row) -> list[str]:

@@ -11,7 +11,7 @@ from hlv.runs.folder import Run
 
 
 def percent(share: float) -> str:
-    """Never 0% or 100% unless it is."""
+    """A share as a percentage, with a decimal where rounding would give 0% or 100%."""
     return f"{share:.0%}" if 0.01 <= share <= 0.99 or share in (0, 1) else f"{share:.1%}"
 
 
@@ -25,7 +25,7 @@ def flagged(rule: Rule) -> str:
 
 
 def summary(rule: Rule, cut: float, costs: Costs) -> list[str]:
-    """The rule, the promise and the cost."""
+    """Sentences on what a policy with the threshold `cut` does, what it promises and what that costs."""
     value, rates = f"{rule.promise.value * 100:g}%", costs.overall
     if rule.promise.defers:
         answer = f"flag {flagged(rule)} or pass" if rule.flag else "give the likeliest answer"

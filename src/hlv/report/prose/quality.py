@@ -32,7 +32,7 @@ def how_good(result: Results, choice: Choice, measured: Quality) -> list[str]:
 
 
 def constant_answer(result: Results, measured: Quality | None = None) -> str:
-    """What a model that ignores the text would do. With `measured`, on the user's own flag, if any."""
+    """Words for always giving the commonest answer. With `measured`, that may be the user's flag or pass."""
     items, prior = result.study.items, np.array(result.study.record["prior"], np.float64)
     decision: Decision | None = measured.flagged.decision if measured and measured.flagged else None
     if decision and decision.merged:
@@ -76,7 +76,7 @@ def _against_annotator(result: Results, measured: Quality) -> list[str]:
 
 
 def _apart(*shares: float | None) -> list[str]:
-    """As percentages, with a decimal where two different shares would otherwise look equal."""
+    """Shares as percentages, with a decimal where two different ones would otherwise look equal."""
     known = {share for share in shares if share is not None}
     digits = 0 if len({round(100 * share) for share in known}) == len(known) else 1
     return ["" if share is None else f"{share:.{digits}%}" for share in shares]
@@ -106,7 +106,7 @@ def _no_pairs(result: Results) -> str:
 
 
 def worth(result: Results, row: Row) -> str:
-    """Annotators' worth flatters, so it never stands without the prior's."""
+    """A variant's worth in annotators. That figure flatters, so the prior's always stands beside it."""
     if result.study.tainted:
         return ""
     if "avoidable_error" not in row.scores:

@@ -12,7 +12,7 @@ _MOST_RIVALS = 2  # whose harms are spelled out
 
 
 def about_others(result: Results, focus: Row) -> list[str]:
-    """For the first screen. The page has every trade, and this the one that narrows its gap the most."""
+    """The first screen's sentences on the variants other than `focus`. Of their trades it has the largest."""
     sentences = [" ".join(verdicts)] if (verdicts := _verdicts(result)) else []
     if traders := [row for row in result.rows if row.label in result.trades]:
         boldest = max(traders, key=lambda row: (row is focus, result.trades[row.label].moved))
@@ -62,7 +62,7 @@ def _verdicts(result: Results) -> list[str]:
 
 
 def _worse_than_focus(result: Results, focus: Row) -> list[str]:
-    """The gravest harm of each variant that has one which the focus does not share."""
+    """Sentences on the variants that harm a group more than the variant `focus` does."""
     items, gravest = result.study.items, {}
     for row in result.rows:
         own = [gap for gap in distinct(row.harms, items) if _exceeds(result, row, gap, focus)]
@@ -73,7 +73,7 @@ def _worse_than_focus(result: Results, focus: Row) -> list[str]:
 
 
 def _exceeds(result: Results, row: Row, gap: Gap, focus: Row) -> bool:
-    """Whether a gap lies beyond all that the focus's could be or, if the variant widened it, beyond it."""
+    """Whether a variant's gap is beyond the interval of `focus`'s. One it widened need only be larger."""
     if gap.question.kind == LEAN or (of_focus := focus.gaps.get(gap.question)) is None:
         return False
     change = result.changes.get(row.label)

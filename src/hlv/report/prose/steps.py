@@ -102,12 +102,15 @@ def _promise(result: Results, choice: Choice, measured: Quality) -> str | None:
 
 
 def flag_option(name: str) -> str:
-    """One class to an option, since a name can hold a comma. One that starts with a dash needs the `=`."""
+    """`--flag` for one class, since a name can hold a comma. A name that starts with a dash needs `=`."""
     return f"--flag{'=' if name.startswith('-') else ' '}{shlex.quote(name)}"
 
 
 def _mitigation(result: Results, choice: Choice) -> list[Step]:
-    """If the pick's mistakes fall on a group: for it or, if it takes no weights, for its nearest stand-in."""
+    """The command that tries `reweigh`, if the pick's mistakes fall on a group.
+
+    Where the pick takes no weights, the command is for the variant most like it that does.
+    """
     harms, members = _harms(choice.best), choice.best.variant.runs[0].run.record.get("members", [])
     able = [row for row in result.rows if {"lr", "reweigh"} & row.variant.runs[0].run.config.keys()]
     if not harms or not able or any("reweigh" in row.variant.settings for row in result.rows):

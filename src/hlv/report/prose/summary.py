@@ -9,13 +9,14 @@ from hlv.analysis.quality import Quality, measure_quality
 from hlv.analysis.results import Results
 from hlv.analysis.significance import FEWEST_UNITS
 from hlv.report.prose.findings import harmed_groups, who_is_harmed
-from hlv.report.prose.limits import limits, warnings
+from hlv.report.prose.limits import limits
 from hlv.report.prose.people import who_votes
 from hlv.report.prose.pick import what_to_use
 from hlv.report.prose.quality import constant_answer, flagged_name, how_good, worth
 from hlv.report.prose.rivals import about_others
 from hlv.report.prose.steps import Step, next_steps
 from hlv.report.prose.views import guess
+from hlv.report.prose.warnings import warnings
 from hlv.report.prose.wording import units
 from hlv.report.section import Section
 
@@ -24,19 +25,21 @@ _FEW_CAUGHT = 0.5  # a recall below this is in the headline
 
 @dataclass(frozen=True)
 class Summary:
+    """The first screen of one study. Each list holds sentences, under one of the screen's headings."""
+
     warnings: list[str]
     headline: str
-    method: list[str]
-    quality: list[str]
+    method: list[str]  # what to use
+    quality: list[str]  # how good it is
     worth: str  # below the first screen
-    fairness: list[str]
-    people: list[str]
+    fairness: list[str]  # who is harmed
+    people: list[str]  # whether it helps to know who votes
     next: list[Step]
     limits: list[str]
     ready: bool  # whether the report advises shipping
     harmed: list[str]  # the groups that the first screen says the best variant harms
     choice: Choice
-    measured: Quality  # of the best variant
+    measured: Quality  # the best variant's figures, behind `quality`
 
 
 def summarise(result: Results, sections: Sequence[Section] = ()) -> Summary:

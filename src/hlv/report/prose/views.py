@@ -10,7 +10,7 @@ def by_vote(result: Results) -> bool:
 
 
 def guess(result: Results) -> str:
-    """The prior. To beat it vote by vote, knowing the annotators is enough."""
+    """Words for the prior. Where single votes are judged, knowing the annotators is enough to beat it."""
     return "a guess that ignores the text" + (" and the annotator" if by_vote(result) else "")
 
 

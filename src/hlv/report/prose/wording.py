@@ -28,7 +28,7 @@ def number(value: float | None, metric: str = "fairness", signed: bool = False) 
 
 
 def interval(low: float, high: float, metric: str) -> str:
-    """With as many digits as it takes to show which side of 0 each end is on."""
+    """An interval, with as many digits as it takes to show which side of 0 each end is on."""
     if not math.isfinite(low):
         return "no test"
     nearest, digits = min(abs(low), abs(high)) * scale(metric), 1 if scale(metric) == 100 else 3
@@ -42,7 +42,7 @@ def quoted(names: Iterable[str], most: int = 5, last: str = "and") -> str:
 
 
 def roughly(value: float) -> str:
-    """To two significant digits."""
+    """A large number, to two significant digits."""
     return f"{float(f'{value:.2g}'):,.0f}"
 
 
@@ -67,7 +67,7 @@ def count(n: int, noun: str) -> str:
 
 
 def units(result: Results) -> str:
-    """The independent things that the tests rest on."""
+    """The number of test items, or of clusters, that the tests rest on, with its noun."""
     return count(result.units, "test item" if result.study.items.clusters is None else "cluster")
 
 
@@ -82,7 +82,7 @@ def data_name(result: Results) -> str:
 
 
 def titled(result: Results, title: str) -> str:
-    """A figure travels without its page, so it says itself that its data is synthetic."""
+    """A figure's title, which says if the data is synthetic, since a figure travels without its page."""
     return f"{title} (synthetic)" if result.study.record.get("synthetic") else title
 
 

@@ -13,11 +13,11 @@ from hlv.analysis.results import PERFORMANCE, Results, Row
 from hlv.analysis.significance import BETTER, UNDECIDED, WORSE
 from hlv.report.prose.wording import heading, scale, titled
 from hlv.report.render.appendix_tables import headline_metrics
-from hlv.report.render.drawing import BLUE, GREY, ORANGE, SERIES, SKY, by_line, panel, wrapped
+from hlv.report.render.drawing import BLUE, GREY, ORANGE, SERIES, SKY, by_line, panel, series, wrapped
 from hlv.scores.summary import MEANINGS
 
 _VERDICTS = {BETTER: (BLUE, "^"), WORSE: (ORANGE, "v"), UNDECIDED: (GREY, "o")}
-_LEAST_SPAN = 3
+_LEAST_SPAN = 3  # points out of 100
 _LEVELS = {"low": ("p < −5", ORANGE), "mid": ("−5 to 5", SKY), "high": ("p > 5", "#003f63")}
 
 
@@ -35,7 +35,8 @@ def differences(result: Results) -> dict[str, Figure]:
             points = np.array([c.low, c.difference, c.high]) * scale(metric)
             axes.plot(points, [y] * 3, color=colour, marker=marker, markevery=[1], markersize=7, linewidth=2)
         direction = "higher" if MEANINGS[metric].higher_is_better else "lower"
-        axes.set_xlabel(f"{'points ' * (scale(metric) == 100)}from the baseline; {direction} is better")
+        unit = "points " if MEANINGS[metric].points else ""
+        axes.set_xlabel(f"{unit}from the baseline; {direction} is better")
         axes.xaxis.set_major_locator(MaxNLocator(5))
         figures[f"difference-{metric}"] = figure
     return figures
@@ -47,7 +48,7 @@ def trade_offs(result: Results) -> dict[str, Figure]:
         return {}
     figures, rows = {}, result.rows
     for metric in ("fairness_gap", "fairness"):
-        title = f"Soft F1 against {'raw ' * (metric == 'fairness')}{MEANINGS[metric].title}"
+        title = f"Soft F1 against {'raw ' if metric == 'fairness' else ''}{MEANINGS[metric].title}"
         labels = [wrapped(row.label, 24) for row in rows]
         lines = sum(label.count("\n") + 1 for label in labels)
         figure, axes = panel(titled(result, title), 3.0 + 0.12 * lines)
@@ -56,7 +57,7 @@ def trade_offs(result: Results) -> dict[str, Figure]:
         axes.plot(*line, "o--", color=GREY, markersize=15, markerfacecolor="none", linewidth=1)
         marks = []
         for i, row in enumerate(result.rows):
-            colour, marker = SERIES[i % len(SERIES)][0], SERIES[(i + i // len(SERIES)) % len(SERIES)][1]
+            colour, marker = series(i)
             seeds = [100 * row.scores[name].seeds for name in (PERFORMANCE, metric)]
             axes.plot(*seeds, marker, color=colour, markersize=3, alpha=0.45)
             marks += axes.plot(*(side.mean() for side in seeds), marker, color=colour, markersize=8)
@@ -72,7 +73,7 @@ def trade_offs(result: Results) -> dict[str, Figure]:
 
 def configurations(result: Results) -> dict[str, Figure]:
     """Figures 1, 2 and 4 to 7 of Kurniawan et al."""
-    tallies = {label: all_ for label, all_ in result.configurations.items() if all_[0].method_fairer}
+    tallies = {label: own for label, own in result.configurations.items() if own[0].method_fairer}
     outcomes = {
         "baseline_not_fairer": f"{result.baseline} is not fairer",
         "method_fairer": "The method is fairer",
@@ -88,7 +89,7 @@ def configurations(result: Results) -> dict[str, Figure]:
             bars, height = [], 0.75 / len(levels)
             for i, level in enumerate(levels):
                 picked = [
-                    t for all_ in tallies.values() for t in all_ if (t.exponent, t.level) == (exponent, level)
+                    t for own in tallies.values() for t in own if (t.exponent, t.level) == (exponent, level)
                 ]
                 shares = [getattr(tally, outcome) for tally in picked]
                 ends = np.array([[s.low, s.share, s.high] if s else [np.nan] * 3 for s in shares]).T
@@ -150,5 +151,6 @@ def _widen(axes: Axes, metric: str) -> None:
 
 
 def _columns(labels: Sequence[str]) -> int:
+    """How many columns of a legend with these labels fit a panel."""
     longest = max(len(line) for label in labels for line in label.split("\n"))
     return max(1, min(5, 66 // (longest + 8)))

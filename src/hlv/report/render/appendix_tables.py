@@ -7,7 +7,7 @@ from hlv.analysis.fairness.configurations import Share
 from hlv.analysis.fairness.groups import support, thin
 from hlv.analysis.results import PERFORMANCE, Results, Row
 from hlv.analysis.significance import ALPHA, UNDECIDED, WORSE
-from hlv.analysis.studies import differing, spelled
+from hlv.analysis.variants import differing, spelled
 from hlv.report.prose.wording import MISSING, heading, interval, number, p_value
 from hlv.report.render.table import Cell, TextTable
 from hlv.report.render.tables import score_heading, shown_rows

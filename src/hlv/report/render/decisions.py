@@ -17,7 +17,7 @@ _MOST_COLUMNS = 12  # a confusion table of more classes is given class by class
 
 
 def decision_figures(result: Results, focus: Row, flagged: Flagged | None) -> dict[str, Figure]:
-    """For the flagged classes or else for each of the commonest. Each seed's predictions are pooled."""
+    """The two plots, for the flagged classes or else for each common class, with the seeds pooled."""
     items = result.study.items
     commonest = np.argsort(-items.hard.sum(axis=0), kind="stable")[: len(SERIES)]
     each = Decision.each(items.labels)

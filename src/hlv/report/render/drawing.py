@@ -46,7 +46,7 @@ _STYLE: dict[Any, Any] = {
 
 @contextmanager
 def style() -> Iterator[None]:
-    """Figures must be both made and saved inside this, or a `$` in a name is read as mathematics."""
+    """The figures' look. Make and save them inside it, or a `$` in a name is read as mathematics."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", "Glyph .* missing")
         yield
@@ -55,6 +55,12 @@ def style() -> Iterator[None]:
         warn("The PDF figures' font lacks letters of some names, and shows boxes. The page shows them all.")
     for other in (warning for warning in caught if warning not in lacking):
         warnings.warn_explicit(other.message, other.category, other.filename, other.lineno)
+
+
+def series(index: int) -> tuple[str, str]:
+    """A colour and a marker for one of many methods. When the colours repeat, the markers shift."""
+    cycle, place = divmod(index, len(SERIES))
+    return SERIES[place][0], SERIES[(place + cycle) % len(SERIES)][1]
 
 
 def panel(title: str, height: float) -> tuple[Figure, Axes]:
@@ -76,7 +82,7 @@ def by_line(title: str, labels: Sequence[str], step: float, margin: float) -> tu
 
 
 def wrapped(name: str, width: int = 22) -> str:
-    """At most three lines. A longer name keeps its end, where its settings are."""
+    """A name on at most three lines. A longer one keeps its end, where its settings are."""
     lines = textwrap.wrap(printable(name), width)
     return "\n".join(lines if len(lines) <= 3 else [lines[0] + "…", *lines[-2:]])
 

@@ -8,7 +8,7 @@ from hlv.analysis.fairness.questions import ERROR, MISTAKES, OF_PEOPLE
 from hlv.analysis.results import Results, Row
 from hlv.report.prose.gap import distinct, topic
 from hlv.report.prose.wording import heading, scale, title, titled
-from hlv.report.render.drawing import BLUE, GREY, ORANGE, SERIES, by_line, panel, wrapped
+from hlv.report.render.drawing import BLUE, GREY, ORANGE, by_line, panel, series, wrapped
 from hlv.scores.summary import MEANINGS
 
 _MOST_PANELS, _MOST_GROUPS = 4, 12
@@ -83,7 +83,7 @@ def gap_against_quality(result: Results, focus: Row) -> dict[str, Figure]:
     figure, axes = panel(titled(result, name), 2.9 + 0.09 * sum(label.count("\n") + 1 for label in labels))
     marks = []
     for i, row in enumerate(rows):
-        (colour, _), (_, marker) = SERIES[i % len(SERIES)], SERIES[(i + i // len(SERIES)) % len(SERIES)]
+        colour, marker = series(i)
         x, test = scale(metric) * row.scores[metric].mean, row.gaps[question].test
         axes.plot([x, x], test.ends, color=colour, linewidth=1, alpha=0.5)
         marks += axes.plot(x, test.difference, marker, color=colour, markersize=7)

@@ -34,7 +34,10 @@ class Tile:
 
 
 def tiles(items: Predictions, fairness: PaperFairness) -> list[list[Tile]]:
-    """[K][G]. Colour shows the shortfall from the reference, as the cell itself is mostly base rates."""
+    """A tile for each class (rows) and group (columns).
+
+    Colour shows the shortfall from the group-blind reference, as the score itself is mostly base rates.
+    """
     mass, scarce, cells = support(items), thin(items), fairness.cells.mean(axis=0)
     # The ramp stops where black text still reads.
     shades = colormaps["Oranges"](0.6 * np.clip(np.nan_to_num(fairness.shortfall) / DARKEST, 0, 1))

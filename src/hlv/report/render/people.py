@@ -29,7 +29,7 @@ def gains(result: Results) -> TextTable:
 
 
 def unseen(result: Results) -> TextTable:
-    """A method that takes no new people has the crowd's prediction alone, as with no vote shown."""
+    """Each variant's scores on annotators kept out of training, by how many of their votes it was shown."""
     rows, levels = [], dict[int, float]()
     for row in result.rows:
         if (probes := row.variant.runs[0].probes) is None or not len(probes.unseen):

@@ -32,7 +32,7 @@ _AGAINST_CROWD = {
 
 
 def costs_table(policy: Mapping[str, Any]) -> TextTable:
-    """From the policy as it is in its file. One from an earlier release has no `against_crowd`."""
+    """A stored policy's costs, overall and by group. One from an earlier release has no `against_crowd`."""
     measures = [key for key in _MEANINGS if key in policy["costs"]]
     crowd = policy.get("against_crowd") or {"costs": {}, "groups": {}}
 

@@ -12,6 +12,7 @@ from rich.text import Text
 from hlv.report.render import latex
 
 _SHORT_NAME = 24  # characters; where a table is too wide, its other columns wrap instead
+_UNPRINTABLE = ("Cc", "Cs")  # Unicode's categories of control characters and lone surrogates
 _COLOURS = {"better": "bold blue", "worse": "bold dark_orange3", "quiet": "dim", "strong": "bold"}
 
 
@@ -27,7 +28,7 @@ class TextTable:
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     caption: str = ""
-    names: int = 1  # how many leading columns hold names, not numbers
+    names: int = 1  # the number of leading columns that hold names, and so are aligned left
 
     def terminal(self) -> rich.table.Table:
         table = rich.table.Table(
@@ -67,8 +68,13 @@ class TextTable:
 
 
 def printable(text: str) -> str:
-    """With control characters spelled out, so that a name can neither break a line nor steer a terminal."""
-    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
+    """A text with its control characters spelled out, so that it can't break a line or steer a terminal."""
+    return "".join(_escaped(c) if unicodedata.category(c) in _UNPRINTABLE else c for c in text)
+
+
+def _escaped(character: str) -> str:
+    r"""As Python writes it in a string, such as `\n` or `\x1b`."""
+    return ascii(character).strip("'")
 
 
 def _line(cell: Cell) -> str:

@@ -21,7 +21,10 @@ _TONES = {BETTER: BETTER, WORSE: WORSE, FAIRER: BETTER, LESS_FAIR: WORSE}
 
 
 def shown_rows(result: Results) -> list[Row]:
-    """With the prior for reference, unless it was run as a method. Out of fold, such a run does worse."""
+    """A table's rows: the variants, and the prior for reference.
+
+    A run of `method=prior` stands in for that reference, except under folds, where it scores a little worse.
+    """
     supplied = any(row.variant.kind.prior for row in result.rows) and not result.study.record.get("folds")
     return [*result.rows, *([] if supplied else [result.prior])]
 
@@ -66,7 +69,8 @@ def _against_best(result: Results, choice: Choice, row: Row) -> Cell:
     if not math.isfinite(choice.against_prior.error):
         return Cell("no test", tone="quiet")
     if row is choice.best:
-        return Cell("the pick" if choice.picked else "best method", tone="strong")
+        unpicked = "best on dev" if choice.on_dev else "best method"
+        return Cell("the pick" if choice.picked else unpicked, tone="strong")
     if row in choice.rivals:
         outcome, (low, high) = choice.verdict(row), choice.rivals[row].ends
     else:  # the prior, whose test is of the best minus it

@@ -24,7 +24,7 @@ def say(text: str, style: str = "", indent: int = 0) -> None:
 
 
 def show_command(line: str) -> None:
-    """Never broken across lines, so that it can be pasted."""
+    """Print a command without breaking it across lines, so that it can be pasted."""
     results.print(f"    {printable(line)}", style="cyan", soft_wrap=True)
 
 
