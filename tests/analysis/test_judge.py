@@ -37,7 +37,7 @@ def test_the_judge_decides_between_the_better_crowd_and_the_better_views(tmp_pat
     report = hlv.compare(tmp_path, judge="individual_brier")
     summary = report["studies"][0]["summary"]
     assert (summary["pick"], summary["tied_with"], summary["chosen_on"]) == ("views", [], "dev")
-    assert "crowd" in summary.method[-1]  # the variant that has no view of each annotator
+    assert "crowd" in summary["method"][-1]  # the variant that has no view of each annotator
 
     # The crowd's prediction stands for each of an item's three votes, and items are what is independent.
     losses = [((q - crowd.by_vote.vote) ** 2).sum(1) for q in (views.by_vote.pred, crowd.pred.repeat(3, 0))]
