@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 
 def main(argv: Sequence[str]) -> None:
+    """`flags` are the options that start with a dash. `words` are the KEY=VALUE settings."""
     parser = _parser()
     flags = parser.parse_intermixed_args(argv)
     words = [*flags.settings, f"--config-dir={flags.config_dir}"] if flags.config_dir else flags.settings
@@ -30,18 +31,18 @@ def main(argv: Sequence[str]) -> None:
     if flags.help or flags.hydra_help or flags.cfg or flags.info:
         _describe(composer, words, flags, parser)
         return
-    context = composer.hydra_settings(words)
-    with own_code.importable(config_dirs(context)):
-        if not flags.multirun and context.mode != RunMode.MULTIRUN:
-            _, run = train_one(composer.job(words))
-            if run:
-                _show(run)
-                _relate(flags.settings, [run.folder])
-        elif context.sweeper["_target_"].endswith("HlvSweeper"):
-            multirun(composer, words, lambda outcome: _relate(flags.settings, outcome.finished))
-        else:  # the user has chosen another of Hydra's sweepers, which makes the jobs itself
-            with hydra_errors(words), own_hydra(composer.folder) as app:
-                app.multirun(composer.name, launched_job, [*words, "hydra.mode=MULTIRUN"])
+    hydra_settings = composer.hydra_settings(words)
+    if not flags.multirun and hydra_settings.mode != RunMode.MULTIRUN:
+        _, run = train_one(composer.job(words))
+        if run:
+            _show(run)
+            _relate(flags.settings, [run.folder])
+    elif hydra_settings.sweeper["_target_"].endswith("HlvSweeper"):
+        multirun(composer, words, lambda outcome: _relate(flags.settings, outcome.finished))
+    else:  # the user has chosen another of Hydra's sweepers, which makes the jobs itself
+        own_modules = own_code.importable(config_dirs(hydra_settings))
+        with own_modules, hydra_errors(words), own_hydra(composer.folder) as app:
+            app.multirun(composer.name, launched_job, [*words, "hydra.mode=MULTIRUN"])
 
 
 def _relate(words: Sequence[str], folders: Collection[Path]) -> None:
@@ -77,16 +78,19 @@ def _describe(
 def _parser() -> argparse.ArgumentParser:
     """Hydra's flags. Its own parser, which `hydra.main` builds, crashes on Python 3.14."""
     parser = argparse.ArgumentParser("hlv train", "hlv train [-m] [KEY=VALUE...]", add_help=False)
-    add, action = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    add = parser.add_argument
+    add_exclusive = parser.add_mutually_exclusive_group().add_argument  # a command takes only one of these
     add("settings", nargs="*", default=[], help="KEY=VALUE")
     add("--help", "-h", action="store_true", help="list the groups and settings")
     add("--hydra-help", action="store_true", help="list these flags, and Hydra's own groups")
     add("--version", action="version", version=f"Hydra {hydra.__version__}")
-    action("--run", "-r", action="store_true", help="run one job, which is the default")
-    action("--multirun", "-m", action="store_true", help="run a job for each comma-separated value")
-    action("--cfg", "-c", choices=["job", "hydra", "all"], help="print the settings, and run nothing")
+    add_exclusive("--run", "-r", action="store_true", help="run one job, which is the default")
+    add_exclusive("--multirun", "-m", action="store_true", help="run a job for each comma-separated value")
+    add_exclusive("--cfg", "-c", choices=["job", "hydra", "all"], help="print the settings, and run nothing")
     topics = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
-    action("--info", "-i", nargs="?", const="all", choices=topics, help="print how Hydra composes them")
+    add_exclusive(
+        "--info", "-i", nargs="?", const="all", choices=topics, help="print how Hydra composes them"
+    )
     add("--package", "-p", help="with --cfg, print this section only")
     add("--resolve", action="store_true", help="with --cfg or --help, fill in each ${...}")
     add("--config-dir", "-cd", help="a folder with YAML files of your own")
@@ -100,10 +104,12 @@ def _holds(folder: Path, name: str) -> bool:
 
 
 def _show(run: "Run") -> None:
+    """Print the run's overall scores on dev and test."""
     from rich.table import Table
 
     table = Table("score", "dev", "test", box=None)
-    for name in [key.removeprefix("test/") for key in run.scores if key.count("/") == 1]:
+    names = [key.removeprefix("test/") for key in run.scores if key.startswith("test/")]
+    for name in (name for name in names if "/" not in name):  # the others are by class or group
         values = [run.scores.get(f"{split}/{name}") for split in ("dev", "test")]
         if any(value is not None for value in values):
             table.add_row(name, *("-" if value is None else f"{value:.3f}" for value in values))

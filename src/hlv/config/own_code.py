@@ -4,7 +4,7 @@ import inspect
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -14,8 +14,9 @@ import psutil
 
 from hlv.core.errors import InputError
 from hlv.core.hashing import digest
+from hlv.core.process import is_ours
 
-_ran: dict[str, list[str]] = {}  # module to the sources that it was last run from
+_last_sources: dict[str, list[str]] = {}  # by a module's name, the texts of the files that it last ran from
 
 
 def imported(name: str) -> ModuleType:
@@ -29,22 +30,27 @@ def imported(name: str) -> ModuleType:
 def importable(config_dirs: Sequence[Path]) -> Iterator[None]:
     """Let a user's YAML files name modules in their folder, or beside it, as in a project that was cloned.
 
-    These folders come last, so they hide no module. PYTHONPATH hands them to the command's other processes.
+    These folders come last, so they hide no module. PYTHONPATH hands them to a command's other processes.
     """
     folders = [str(folder) for place in config_dirs for folder in (place, place.parent)]
-    before = os.environ.get("PYTHONPATH")
-    added = [folder for folder in folders if folder not in sys.path]
-    sys.path.extend(added)
-    if folders:
-        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [before, *folders]))
-    try:
+    with ExitStack() as undo:
+        for folder in folders:
+            sys.path.append(folder)
+            undo.callback(_forget_last, folder)
+        if folders and is_ours():
+            before = os.environ.get("PYTHONPATH")
+            os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [before, *folders]))
+            if before is None:
+                undo.callback(os.environ.pop, "PYTHONPATH", None)
+            else:
+                undo.callback(os.environ.update, PYTHONPATH=before)
         yield
-    finally:
-        sys.path[:] = [place for place in sys.path if place not in added]
-        if before is None:
-            os.environ.pop("PYTHONPATH", None)
-        else:
-            os.environ["PYTHONPATH"] = before
+
+
+def _forget_last(folder: str) -> None:
+    """The user, or another thread, may have put the same folder on the path, and that entry stays."""
+    if places := [index for index, entry in enumerate(sys.path) if entry == folder]:
+        del sys.path[places[-1]]
 
 
 def refresh(name: str) -> None:
@@ -53,16 +59,22 @@ def refresh(name: str) -> None:
         return
     files = files_of(sys.modules[name])
     sources = [path.read_text("utf-8") for path in files.values()]
-    older = all(path.stat().st_mtime < psutil.Process().create_time() for path in files.values())
-    if _ran.get(name, sources if older else None) != sources:
+    if name in _last_sources:
+        edited = _last_sources[name] != sources
+    else:  # the user imported it, so it may have been edited at any time since this process started
+        edited = any(path.stat().st_mtime >= psutil.Process().create_time() for path in files.values())
+    if edited:
         # Not `importlib.reload`, whose cache of bytecode misses an edit within the same second.
         for (module, path), source in reversed(list(zip(files.items(), sources, strict=True))):
             exec(compile(source, path, "exec"), vars(module))
-    _ran[name] = sources
+    _last_sources[name] = sources
 
 
 def fingerprint(built: object) -> str | None:
-    """For an object of a user's class, a hash of its code: other code makes another run."""
+    """A hash of the code of a user's method or data set, so that other code makes another run.
+
+    It is None for hlv's own classes.
+    """
     kind = type(built)
     if kind.__module__.partition(".")[0] == "hlv":
         return None
@@ -72,7 +84,7 @@ def fingerprint(built: object) -> str | None:
 
 
 def files_of(module: ModuleType) -> dict[ModuleType, Path]:
-    """The module's file, then those in its folder that it takes anything from. A notebook has none."""
+    """The module's file, then the files in its folder that it imports from. A notebook has no file."""
     if not (own := getattr(module, "__file__", None)) or not Path(own).is_file():
         return {}
     files, waiting = {module: Path(own)}, [module]
@@ -86,7 +98,10 @@ def files_of(module: ModuleType) -> dict[ModuleType, Path]:
 
 
 def _parts(thing: Any, notebook: str, seen: set[int]) -> Iterator[str]:
-    """What a class or function of a notebook is made of, with all that it uses from other cells."""
+    """The bytecode and constants of a notebook's class or function, and of all that it uses from other cells.
+
+    `notebook` is the name of the notebook's module. `seen` holds the ids of what has been visited.
+    """
     if isinstance(thing, CodeType):
         nested = [constant for constant in thing.co_consts if isinstance(constant, CodeType)]
         yield repr((thing.co_code, tuple(c for c in thing.co_consts if c not in nested), thing.co_names))

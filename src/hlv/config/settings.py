@@ -89,6 +89,7 @@ def refuse_multirun(context: Any) -> None:
 
 def expand(arguments: Sequence[str]) -> list[str]:
     """The arguments, each FILE.yaml or run folder replaced by its KEY=VALUE, all quoted for Hydra."""
+    arguments = _with_flag_joined(arguments)
     typed = {key_of(word): word.partition("=")[2] for word in arguments if "=" in word}
     expanded: list[str] = []
     for argument in arguments:
@@ -103,6 +104,15 @@ def expand(arguments: Sequence[str]) -> list[str]:
         else:
             expanded.append(argument)
     return [*map(for_hydra, expanded)]
+
+
+def _with_flag_joined(arguments: Sequence[str]) -> list[str]:
+    """A Python caller may write `"--config-dir", FOLDER` as two words, as on the command line."""
+    words = list(arguments)
+    if "--config-dir" in words[:-1]:
+        place = words.index("--config-dir")
+        words[place : place + 2] = [f"--config-dir={words[place + 1]}"]
+    return words
 
 
 def _listed_in(file: str) -> list[str]:

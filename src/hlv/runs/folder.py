@@ -34,7 +34,7 @@ def is_finished(folder: Path) -> bool:
 
 
 def checksum(path: Path) -> int:
-    if path.name == "model.json":  # in which users may write where the base model has moved to
+    if path.name == "model.json":  # users may edit its `pretrained` entry, when the base model has moved
         return zlib.crc32(re.sub(rb'"pretrained": \{[^}]*\}', b"", path.read_bytes()))
     total = 0
     with path.open("rb") as file:
@@ -56,7 +56,7 @@ class Run:
 
     @property
     def name(self) -> str:
-        """Among the runs on its data. It stays the same if the folder moves."""
+        """What tells this run from the others on its data. It stays the same if the folder moves."""
         return "{method}-{variant}/seed-{seed}".format(**self.record)
 
     @classmethod
@@ -94,9 +94,9 @@ class Run:
         return run
 
     def _verify_settings_by_id(self) -> None:
-        """The first folders in format 1 have no checksum of their settings, but their id is one.
+        """The first release's runs have no checksum of their settings, but their id is a hash of them.
 
-        Not so where those folders put a pseudonym in place of a setting that held an `@`.
+        That check is skipped where such a run has a pseudonym in place of a setting that held an `@`.
         """
         with reading(self.folder / "config.yaml"):
             masked = re.search(r"annotator-[0-9a-f]{10}", repr(self.config))
@@ -104,7 +104,7 @@ class Run:
                 raise ValueError("these are not the settings that the run was made with")
 
     def verify(self, prefix: str | tuple[str, ...] = "") -> None:
-        """Check the files whose paths start so."""
+        """Compare the files whose paths start with `prefix` with their recorded checksums."""
         with reading(self.folder / "run.json"):
             stored = dict(self.record.get("crc32", {}))
         for name in (name for name in stored if name.startswith(prefix)):
@@ -133,7 +133,10 @@ class Run:
 
 
 def _counted(items: Predictions, votes: VotePredictions) -> np.ndarray | None:
-    """For a run with no `votes` column, each item's named votes, if they are all that its gold rests on."""
+    """Each item's number of votes, for an early run that lacks that column.
+
+    It counts the votes with an annotator id, and is None unless those explain the gold distribution.
+    """
     counts, sums = np.bincount(votes.item, minlength=len(items.ids)), np.zeros_like(items.gold)
     np.add.at(sums, votes.item, votes.vote)
     # A benchmark's own gold is rounded, and can count the odd vote twice.

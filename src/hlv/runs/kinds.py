@@ -36,12 +36,12 @@ class Kind:
 
     @classmethod
     def read(cls, recorded: Mapping[str, Any]) -> "Kind":
-        """A later release may declare more within the same format."""
+        """The kind that `run.json` records. Keys that a later release has added are ignored."""
         return cls(**{field.name: recorded[field.name] for field in fields(cls) if field.name in recorded})
 
 
 def of_first_runs(target: str | None) -> Kind:
-    """For the first folders in format 1, which name the method's class and record no kind."""
+    """The kind of a run from the first release, which records only the name of its method's class."""
     ordered = [
         "mv.MajorityVote",
         "rel.RepeatedLabelling",

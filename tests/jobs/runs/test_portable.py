@@ -75,6 +75,12 @@ def test_it_trains_again_to_the_same_scores(run, way):
     assert scores(run) == before[0] and Run.open(run).record["finished"] > before[1]
 
 
+def test_python_finds_the_method_beside_its_yaml_too_and_leaves_the_path_as_it_was(run):
+    path = list(sys.path)
+    assert scores(hlv.train(str(run), "--config-dir", "my_conf", "out=again")) == scores(run)
+    assert sys.path == path
+
+
 def test_a_sweeps_progress_names_its_method(run, capsys):
     more = ["-m", "hydra.sweeper.n_trials=1", "lr=interval(0.01,0.1)", "--config-dir", "my_conf"]
     assert cli.main(["train", str(run), *more]) == 0

@@ -153,3 +153,12 @@ def test_a_file_that_is_no_report_is_not_replaced(study, tmp_path):
     (tmp_path / "report.html").write_text("my own notes")
     assert cli.main(["report", str(study), "--out", str(tmp_path)]) == 2
     assert (tmp_path / "report.html").read_text() == "my own notes"
+
+
+def test_folds_alone_claim_no_search_and_an_ensemble_names_its_members(project):
+    words = ["data=table", f"data.path={project.folder / 'votes.csv'}", f"out={project.out}", "logger=none"]
+    for method in (["method=prior"], ["method=majority"], ["method=ensemble", "+method.of=[prior,majority]"]):
+        hlv.train(*method, "folds=3", *words)
+    section = paper.sections(examine([project.out])[0])[-1]
+    assert "fold" not in section.tables[-1].caption
+    assert all(fact in section.value["method"] for fact in ("run of prior", "run of majority", "on votes ("))

@@ -10,7 +10,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hlv.config import settings
+from hlv.config import own_code, settings
 from hlv.config.composer import Composer, JobSettings
 from hlv.config.grid import divide
 from hlv.jobs.multirun.launchers import on_first_rank
@@ -26,11 +26,12 @@ _LOGGED = ("method", "baseline", "metric", "difference", "low", "high", "p", "ve
 def train_one(asked: JobSettings) -> tuple[Path, Run | None]:
     """The job's run folder, and its run. A process that only helps rank 0 gets no run."""
     settings.refuse_multirun(asked.hydra)
-    check_early(asked)
-    from hlv.jobs.multirun.runner import prepare
+    with own_code.importable(asked.config_dirs):
+        check_early(asked)
+        from hlv.jobs.multirun.runner import prepare
 
-    job = prepare(asked)
-    return job.folder, on_first_rank(asked.config["trainer"], job.run)
+        job = prepare(asked)
+        return job.folder, on_first_rank(asked.config["trainer"], job.run)
 
 
 def multirun(
@@ -42,8 +43,6 @@ def multirun(
     the others is still written, and an error then names the failures.
     """
     jobs = composer.jobs(words)
-    for job in jobs:
-        check_early(job)
 
     def run_and_report() -> dict[str, Any] | None:
         from hlv.jobs.report import check_destination
@@ -65,7 +64,10 @@ def multirun(
         outcome.raise_failures()
         return report
 
-    return on_first_rank(jobs[0].config["trainer"], run_and_report)
+    with own_code.importable(jobs[0].config_dirs):
+        for job in jobs:
+            check_early(job)
+        return on_first_rank(jobs[0].config["trainer"], run_and_report)
 
 
 def check_early(asked: JobSettings) -> None:

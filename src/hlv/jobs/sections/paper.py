@@ -1,7 +1,7 @@
 """A report's tables for a paper and its paragraph on the method, as a section and as files."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
@@ -38,7 +38,7 @@ def check_choices(scores: Sequence[str], spread: str) -> None:
 
 def sections(found: Sequence[Results], scores: Sequence[str] = (), spread: str = SD) -> list[Section]:
     """Without `scores`, the tables have those of the runs' `report.scores`, or else the judging score."""
-    scores = scores or _asked_by_runs(found)
+    found, scores = _named_after_files(found), scores or _asked_by_runs(found)
     entries, columns = line_up(found), _columns(found, scores)
     judges = {result.judge for result in found}
     shared_judge = judges.pop() if len(judges) == 1 else None
@@ -64,7 +64,10 @@ def sections(found: Sequence[Results], scores: Sequence[str] = (), spread: str =
     files: dict[str, Callable[[Path], object]] = {}
     for name, table in tables.items():
         if table:
-            texts |= {f"{name}.md": table.markdown(), f"{name}.tex": table.latex()}
+            texts |= {
+                f"{name}.md": table.markdown(),
+                f"{name}.tex": latex.labelled(table.latex(), f"tab:{name}"),
+            }
             files[f"{name}.csv"] = partial(write_table, pd.DataFrame(records[name], dtype=object))
     files |= {name: partial(write_text, text=text) for name, text in texts.items()}
 
@@ -88,6 +91,19 @@ def sections(found: Sequence[Results], scores: Sequence[str] = (), spread: str =
         appendix=True,
     )
     return [*in_view, appendix]
+
+
+def _named_after_files(found: Sequence[Results]) -> Sequence[Results]:
+    """A user's data is called `table` unless `data.name` is set. Its file's name suits a paper better."""
+    names = []
+    for result in found:
+        name, path = result.study.name, result.rows[0].variant.runs[0].run.config.get("data", {}).get("path")
+        if result.study.record["data"] == "table" and isinstance(path, str):
+            name = Path(path).stem + name.removeprefix("table").replace(f" path={path}", "")
+        names.append(name)
+    if len(set(names)) < len(names):
+        return found
+    return [replace(one, study=replace(one.study, name=name)) for one, name in zip(found, names, strict=True)]
 
 
 def _asked_by_runs(found: Sequence[Results]) -> list[str]:

@@ -65,16 +65,21 @@ def abandon(study: Study, storage: BaseStorage, number: int, reason: str) -> Non
 
 
 def _held(trials: list[FrozenTrial]) -> int:
+    """How many places of the budget are spent, or are taken by trials that are running."""
     return sum(is_spent(trial) or trial.state == TrialState.RUNNING for trial in trials)
 
 
 def _identity(pid: int) -> list[object]:
+    """What tells a process from all others, although process ids are reused: machine, id and start time."""
     machine = [socket.gethostname(), psutil.Process(1).create_time() if psutil.pid_exists(1) else 0]
     return [digest(machine), pid, round(psutil.Process(pid).create_time())]
 
 
 def _is_dead(trial: FrozenTrial, heard: dict[int, tuple[object, float]]) -> bool:
-    """On this machine the process can be looked up. Elsewhere, silence is timed by our own clock."""
+    """Whether a running trial's worker has died. On this machine its process can be looked up.
+
+    For one elsewhere, `heard` keeps each trial's last heartbeat, and when it was first seen by our own clock.
+    """
     machine, pid, started = trial.user_attrs.get("worker", (None, None, None))
     if machine == _identity(os.getpid())[0]:
         try:
@@ -90,6 +95,7 @@ def _is_dead(trial: FrozenTrial, heard: dict[int, tuple[object, float]]) -> bool
 
 @contextmanager
 def beating(trial: Trial) -> Iterator[None]:
+    """Keep a heartbeat on the trial, by which workers on other machines know that this one is alive."""
     stop = threading.Event()
 
     def beat() -> None:

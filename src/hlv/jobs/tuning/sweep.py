@@ -44,7 +44,7 @@ from hlv.scores.summary import MEANINGS
 
 
 @dataclass
-class _Plan:
+class _StudyPlan:
     """One variant's study, and the jobs (one for each seed) that wait for its result."""
 
     name: str
@@ -115,7 +115,7 @@ def sweep(asked: Sequence[JobSettings], ranges: dict[str, str]) -> Outcome:
     return replace(outcome, failed=failures | outcome.failed)
 
 
-def _search(plans: Sequence[_Plan]) -> dict[str, Failure]:
+def _search(plans: Sequence[_StudyPlan]) -> dict[str, Failure]:
     """Spend each study's budget of trials. Returns the studies that could not."""
     workers = [
         (name, plan.jobs[0]) for plan in plans for name in plan.studies for _ in range(plan.options.n_jobs)
@@ -128,7 +128,7 @@ def _search(plans: Sequence[_Plan]) -> dict[str, Failure]:
 
 
 def _tuned_jobs(
-    plan: _Plan, studies: dict[str, optuna.Study], failures: dict[str, Failure]
+    plan: _StudyPlan, studies: dict[str, optuna.Study], failures: dict[str, Failure]
 ) -> list[JobSettings]:
     """The plan's jobs with the settings that its studies chose. A study without any joins `failures`."""
     first = plan.jobs[0]
@@ -148,7 +148,7 @@ def _tuned_jobs(
     return [job.with_words(*as_overrides(params)) for params in chosen for job in plan.jobs]
 
 
-def _record(plan: _Plan, studies: dict[str, optuna.Study]) -> Tuning:
+def _record(plan: _StudyPlan, studies: dict[str, optuna.Study]) -> Tuning:
     """What a paper should say of this search."""
     spent = [[*filter(is_spent, studies[name].get_trials(deepcopy=False))] for name in plan.studies]
     states = [trial.state for trials in spent for trial in trials]
@@ -166,22 +166,28 @@ def _record(plan: _Plan, studies: dict[str, optuna.Study]) -> Tuning:
     )
 
 
-def _with_folds(plan: _Plan, by_fold: list[list[Params]], params: Params, place: float) -> Params:
-    """With what each fold's study chose at the same place on its front, and any suggestion that follows."""
+def _with_folds(plan: _StudyPlan, by_fold: list[list[Params]], params: Params, place: float) -> Params:
+    """The saved model's settings, with `fold_settings`: what each fold's own study chose.
+
+    `place` says where `params` lie along the Pareto front, from 0 to 1, and each fold's choice is taken from
+    the same place on its own front. A suggested setting that changes with that choice is included.
+    """
     if not by_fold:
         return params
-    composed, own = plan.jobs[0].composed, []
+    composed, fold_settings = plan.jobs[0].composed, []
     usual = flatten(with_params(composed, params))
     for front in by_fold:
-        its = flatten(with_params(composed, front[round(place * (len(front) - 1))]))
-        changed = [key for key in flatten(plan.job.config) if key in params or its.get(key) != usual.get(key)]
-        own.append({key: its[key] for key in changed})
-    return params | {"fold_settings": own}
+        tuned = flatten(with_params(composed, front[round(place * (len(front) - 1))]))
+        changed = [
+            key for key in flatten(plan.job.config) if key in params or tuned.get(key) != usual.get(key)
+        ]
+        fold_settings.append({key: tuned[key] for key in changed})
+    return params | {"fold_settings": fold_settings}
 
 
-def _plans(jobs: Sequence[JobSettings], ranges: dict[str, str]) -> list[_Plan]:
+def _plans(jobs: Sequence[JobSettings], ranges: dict[str, str]) -> list[_StudyPlan]:
     fixed = {argument.partition("=")[0].lstrip("+") for argument in jobs[0].words}
-    plans: dict[str, _Plan] = {}
+    plans: dict[str, _StudyPlan] = {}
     known: set[str] = set()
     for asked in jobs:
         composed = asked.composed
@@ -200,7 +206,7 @@ def _plans(jobs: Sequence[JobSettings], ranges: dict[str, str]) -> list[_Plan]:
             for key, distribution in space.items():
                 for value in extremes(distribution):
                     prepare(asked, with_params(composed, {key: value}))
-            plans[name] = _Plan(name, job, options, space)
+            plans[name] = _StudyPlan(name, job, options, space)
             if not space:
                 note(f"{job.method.name} has none of the searched settings, so it is run as it is.")
         plans[name].jobs.append(asked)
@@ -214,7 +220,7 @@ def _plans(jobs: Sequence[JobSettings], ranges: dict[str, str]) -> list[_Plan]:
 
 
 def _name(job: Job, options: SweepOptions, space: Space) -> str:
-    """Any change to the set-up starts a new study. A larger budget, or more seeds, continues the old one."""
+    """The study's name, which hashes its set-up. A larger budget, or more seeds, continues the same study."""
     unsearched = {key: value for key, value in variant_settings(job.config).items() if key not in space}
     ranges = {key: distribution_to_json(distribution) for key, distribution in space.items()}
     search = [ranges, options.sampler, options.pruner, options.fairness, options.defaults_first]

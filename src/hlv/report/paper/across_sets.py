@@ -26,8 +26,9 @@ def ranking_sentences(rankings: Sequence[Ranking]) -> list[str]:
         same = [one for one in tested if (len(one.mean_ranks), len(one.data)) == (methods, sets)]
         results = joined([_result(ranking) for ranking in same], most=len(same))
         each = ", each uncorrected" if len(tested) > 1 else ""
+        every = "both" if sets == 2 else f"all {sets}"
         sentences.append(
-            f"Mean ranks (1 is best) are of the {methods} methods that all {sets} data sets share. "
+            f"Mean ranks (1 is best) are of the {methods} methods that {every} data sets share. "
             f"Friedman's test that they rank alike gives {results}{each}."
         )
         smallest = same[0].smallest_p or 0

@@ -1,5 +1,6 @@
 """A paragraph on the method and the tests, for a user to paste. Each clause is read from the runs."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from hlv.analysis.across_sets import Entry, Ranking, tuning_of
@@ -26,7 +27,7 @@ def paragraph(found: Sequence[Results], entries: Sequence[Entry], rankings: Sequ
     versions = sorted({run.record.get("versions", {}).get("hlv", "") for run in runs} - {""})
     verb = "compared" if len(entries) > 1 else "evaluated"
     sentences = [f"We {verb} {_all(map(_method, entries))} on {_all(map(_data, found))}."]
-    for phrase in (_encoder, _search, _epoch, _calibration, _seeds):
+    for phrase in (_model, _search, _epoch, _calibration, _seeds):
         sentences += _by_method(entries, phrase)
     sentences += [*_tests(found), *_across_sets(rankings)]
     return " ".join([*sentences, f"The runs were made with {' '.join(['hlv', _all(versions)]).strip()}."])
@@ -78,10 +79,19 @@ def _by_method(entries: Sequence[Entry], phrase: Phrase) -> list[str]:
     ]
 
 
-def _encoder(variant: Variant) -> str | None:
+def _model(variant: Variant) -> str | None:
     settings = variant.settings
     if not variant.trained:
         return "scored predictions that were made elsewhere"
+    record = variant.runs[0].run.record
+    if members := record.get("members"):  # each is named METHOD-ID/seed-N
+        methods = Counter(member.partition("/")[0].rpartition("-")[0] for member in members)
+        return "averaged " + _all(f"{count(runs, 'run')} of {method}" for method, runs in methods.items())
+    if inputs := record.get("shares"):  # a stack records the share of the weight that each input earned
+        return (
+            f"fitted ridge regressions on {_all(inputs)}, and chose their penalties and weights "
+            "by cross-validation within the training items"
+        )
     if not variant.model:
         return None
     if settings.get("model.freeze"):
@@ -92,8 +102,10 @@ def _encoder(variant: Variant) -> str | None:
 
 def _search(variant: Variant) -> str | None:
     if not (tuning := tuning_of(variant)):
-        has_settings = variant.trained and not variant.kind.trivial and not variant.kind.members
-        return "used fixed settings, with no search on record" if has_settings else None
+        chooses_for_itself = variant.kind.members or "shares" in variant.runs[0].run.record
+        if not variant.trained or variant.kind.trivial or chooses_for_itself:
+            return None
+        return "used fixed settings, with no search on record"
     sampler = f" of {_SAMPLERS.get(tuning.sampler, tuning.sampler)}" if tuning.sampler else ""
     pruning = ", with pruning" if tuning.pruner or tuning.pruned else ""
     where = "within each fold's own training items" if tuning.studies > 1 else "on the development split"

@@ -11,7 +11,7 @@ from hlv.report.render.table import Cell, TextTable
 from hlv.runs.tuning import Tuning
 
 _ALWAYS_STATED = ("lr", "batch_size", "epochs")
-_NOT_SETTINGS = ("method.name", "method.code")
+_NOT_SETTINGS = ("method.name", "method.code", "method.revisions")
 
 
 def tuning_records(entries: Sequence[Entry]) -> list[dict[str, Any]]:
@@ -46,9 +46,10 @@ def tuning_table(entries: Sequence[Entry], found: Sequence[Results]) -> TextTabl
         "Each method's budget of trials, its search space, and the settings that it was tested with. "
         "A method with no trials has no search on record."
     )
-    if any("folds" in result.study.record for result in found):
+    searches = [tuning_of(row.variant) for result in found for row in result.rows]
+    if any(search and search.studies > 1 for search in searches):
         caption += (
-            " With folds, each fold was predicted with what a search of its own chose, "
+            " With folds, a tuned method predicted each fold with what a search of its own chose, "
             "and the values shown are those of the model that learned from all items."
         )
     header = ["Method", "Setting", "Search space", *map(data_name, found)]
@@ -84,4 +85,6 @@ def short_name(key: str) -> str:
 def _value(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, list):  # of encoders, whose owners' names would double the table's width
+        return ", ".join(str(one).rpartition("/")[2] for one in value)
     return f"{value:.3g}" if isinstance(value, float) else str(value)

@@ -35,6 +35,7 @@ _SYMBOLS = {symbol: "\\" + symbol for symbol in "&%$#_{}"} | {
     "≥": r"$\geq$",
 }
 # pdfLaTeX knows these, but stops at them in its default font encoding.
+# Only the Unicode engines, LuaTeX and XeTeX, define \Umathchar, so that tells the engines apart.
 _SYMBOLS |= {
     c: rf"\ifdefined\Umathchar {c}\else\UseTextSymbol{{T1}}{{{c}}}\fi{{}}"
     for c in "ĄąĘęĮįŲųǪǫ˛ÐðÞþĐđŊŋ«»‹›‚„"
@@ -46,7 +47,7 @@ _HLVCHAR = r"""% A character, or its code if this engine or font cannot print it
 
 
 def escape(text: str) -> str:
-    """`text` has no control characters."""
+    """LaTeX that prints this text, which must have no control characters."""
     escaped = "".join(map(_character, unicodedata.normalize("NFC", text)))
     return re.sub(r"([-',])(?=\1)", r"\1\\/", escaped)  # a pair would become a dash or a quotation mark
 
@@ -58,14 +59,19 @@ def _character(c: str) -> str:
 
 
 def figures(text: str) -> str:
-    """`escape`, for a cell of numbers."""
+    """LaTeX that prints a cell of figures, with a true minus sign before a negative one."""
     return escape(re.sub(r"(?<!\w)-(?=\d)", "−", text))
 
 
 def paragraph(text: str) -> str:
-    """Running text, which has no control characters."""
+    """LaTeX that prints this running text, with any macro that it needs."""
     escaped = escape(text)
     return "\n".join([*([_HLVCHAR] if r"\hlvchar" in escaped else []), escaped, ""])
+
+
+def labelled(table: str, label: str) -> str:
+    """The table with a label after its caption, for a paper to refer to."""
+    return table.replace("\n\\end{table}", f"\n\\label{{{label}}}\n\\end{{table}}", 1)
 
 
 def _spanning(groups: Sequence[str]) -> str:
@@ -83,7 +89,7 @@ def _spanning(groups: Sequence[str]) -> str:
 def floats(
     header: Sequence[str], rows: Sequence[Sequence[str]], names: int, caption: str, groups: Sequence[str] = ()
 ) -> str:
-    """From escaped texts. A table wider than the line is scaled to it, and a long one is continued.
+    """One table, from escaped texts. It is scaled if it is too wide, and split into floats if it is too long.
 
     The first `names` columns hold names. `groups` gives each column a heading above its own.
     """
@@ -91,8 +97,9 @@ def floats(
     if groups:
         head = _spanning(groups) + head
     # The list of tables is read before \hlvchar is defined.
-    listed = re.sub(r"\\hlvchar\{.\}\{\w+\}", "?", caption)
-    first = rf"\caption{{{caption}}}" if listed == caption else rf"\caption[{{{listed}}}]{{{caption}}}"
+    plain_caption = re.sub(r"\\hlvchar\{.\}\{\w+\}", "?", caption)
+    for_the_list = "" if plain_caption == caption else f"[{{{plain_caption}}}]"
+    first_caption = rf"\caption{for_the_list}{{{caption}}}"
     lines = [_HLVCHAR] if r"\hlvchar" in "".join([head, *body, caption]) else []
     for start in range(0, len(body), _ROWS):
         lines += [
@@ -102,7 +109,7 @@ def floats(
             rf"\begin{{tabular}}{{{'l' * names}{'r' * (len(header) - names)}}}",
             *(r"\toprule", head, r"\midrule", *body[start : start + _ROWS], r"\bottomrule"),
             r"\end{tabular}}",
-            r"\addtocounter{table}{-1}\caption[]{Continued.}" if start else first,
+            r"\addtocounter{table}{-1}\caption[]{Continued.}" if start else first_caption,
             r"\end{table}",
         ]
     return "\n".join([*lines, ""])

@@ -32,9 +32,8 @@ def _by_model(found: Sequence[Results], cells: Callable[[Results, Row], list[Cel
 def _runs(found: Sequence[Results]) -> str:
     seeds = sorted({len(row.variant.runs) for result in found for row in result.rows})
     runs = str(seeds[0]) if len(seeds) == 1 else f"{seeds[0]} to {seeds[-1]}"
-    return (
-        f"over {runs} run{'s' * (seeds != [1])}, against {joined(dict.fromkeys(f.baseline for f in found))}"
-    )
+    baselines = joined(dict.fromkeys(result.baseline for result in found))
+    return f"over {runs} {'run' if seeds == [1] else 'runs'}, against {baselines}"
 
 
 def noise_covered(found: Sequence[Results]) -> str:
@@ -49,12 +48,12 @@ def table1(found: Sequence[Results]) -> TextTable:
     """The judging score, and its difference from the baseline by the default test."""
 
     def cells(result: Results, row: Row) -> list[Cell]:
-        metric, c = result.judge, result.comparison(row, result.judge)
-        score = Cell(number(row.scores[metric].mean, metric), tone="strong" * bool(c and c.verdict == BETTER))
-        return [
-            score,
-            Cell(number(c.difference, metric, True), interval(c.low, c.high, metric)) if c else Cell(MISSING),
-        ]
+        metric, test = result.judge, result.comparison(row, result.judge)
+        score = number(row.scores[metric].mean, metric)
+        if test is None:
+            return [Cell(score), Cell(MISSING)]
+        difference = Cell(number(test.difference, metric, signed=True), interval(test.low, test.high, metric))
+        return [Cell(score, tone="strong" if test.verdict == BETTER else ""), difference]
 
     judges = [
         f"{title(metric)} ({'higher' if MEANINGS[metric].higher_is_better else 'lower'} is better)"
@@ -85,12 +84,15 @@ def table1_as_published(found: Sequence[Results]) -> TextTable:
 def _tested(result: Results, row: Row, metric: str) -> Cell:
     if metric not in row.scores:
         return Cell(MISSING)
-    text, c = number(row.scores[metric].mean, metric), result.comparison(row, metric)
-    if c is None:
+    text, test = number(row.scores[metric].mean, metric), result.comparison(row, metric)
+    if test is None:
         return Cell(text)
-    starred = c.paper_p < ALPHA
-    marks = "*" * starred + "†" * (c.verdict != UNDECIDED)
-    return Cell(text + marks, tone="strong" if starred and c.difference > 0 else "")
+    significant_by_paper = test.paper_p < ALPHA
+    if significant_by_paper:
+        text += "*"
+    if test.verdict != UNDECIDED:
+        text += "†"
+    return Cell(text, tone="strong" if significant_by_paper and test.difference > 0 else "")
 
 
 def table2(found: Sequence[Results]) -> TextTable:
