@@ -170,6 +170,7 @@ def test_votes_on_what_the_machine_flagged_give_no_share(vet, tmp_path):
     status, printed = vet(frame, LAYOUT[0], "data.machines=[good]")
     assert (status, "not a random sample" in printed, "95% interval" in printed) == (0, True, False)
     assert only_machine(tmp_path)["not_random"]["p"] < 0.001
+    assert only_machine(tmp_path)["shares"]["yes"]["estimate"] is None
 
 
 def rare_class_votes(caught):

@@ -39,8 +39,8 @@ def machine_entry(machine: Vetted, vetting: Vetting) -> dict[str, Any]:
         "unusable": answers.unusable.sum(),
         "blank": answers.blank.sum(),
         "not_random": vetting.imbalance and asdict(vetting.imbalance),
-        "shares": _shares(machine.shares),
-        "group_shares": {group: _shares(shares) for group, shares in machine.group_shares.items()},
+        "shares": _shares(machine.shares, vetting),
+        "group_shares": {group: _shares(shares, vetting) for group, shares in machine.group_shares.items()},
     }
 
 
@@ -78,7 +78,10 @@ def _test(test: TTest) -> dict[str, float]:
     return {"difference": test.difference, "low": low, "high": high, "p": test.p}
 
 
-def _shares(shares: Mapping[str, Share] | None) -> dict[str, dict[str, Any]] | None:
+def _shares(shares: Mapping[str, Share] | None, vetting: Vetting) -> dict[str, dict[str, Any]] | None:
+    """Votes on a sample that was not random correct nothing, so only the machine's own share is given."""
     if shares is None:
         return None
+    if vetting.imbalance:
+        return {name: dict.fromkeys(_SHARE_KEYS) | {"naive": share.naive} for name, share in shares.items()}
     return {name: {key: getattr(share, key) for key in _SHARE_KEYS} for name, share in shares.items()}

@@ -41,7 +41,7 @@ def true_shares(vetting: Vetting) -> list[str]:
         scope = "The interval speaks for this panel only, as the votes do not say who gave them."
     return [
         f"{_source(machine, items)} {scope}"
-        + " The page gives the shares in each group." * bool(items.groups)
+        + " report.html also has the shares in each group." * bool(items.groups)
     ]
 
 

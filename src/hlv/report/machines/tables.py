@@ -67,7 +67,15 @@ def group_shares(vetting: Vetting) -> list[TextTable]:
         lacking = [Cell("too few voted items", tone="quiet")]
         for cells in _share_rows(own) if own else [lacking]:
             rows.append([Cell(group), *cells, *[Cell(MISSING)] * (len(header) - 1 - len(cells))])
-    return [TextTable(header, rows, "The same within each group. Each interval stands by itself.", names=2)]
+    return [
+        TextTable(
+            header,
+            rows,
+            "The same within each group. Each interval stands by itself. A machine's own shares leave out "
+            "its unusable answers.",
+            names=2,
+        )
+    ]
 
 
 def _share_header(machine: Vetted) -> list[str]:
