@@ -25,6 +25,7 @@ VOTES = {"equals": (3,), "real_annotators": ()}
 FIRST_SCREEN = {  # a trial's items, and the cases that it is run in
     "harms": (4000, [*product((2, 3, 5), first_screen.KINDS), (1, "base rate")]),
     "unflagged": (4000, [(3, "base rate")]),
+    "catches": (1000, [(2,), (3,), (5,)]),
     "even": (4000, [(3, "base rate"), (3, "batch")]),
     "panel": (4000, [(3,)]),
     "trades": (4000, [(2,), (3,), (5,)]),

@@ -19,10 +19,11 @@ from hlv.analysis.fairness.changes import measure_change
 from hlv.analysis.fairness.gaps import harms_among, measure_gaps
 from hlv.analysis.fairness.questions import questions
 from hlv.analysis.fairness.terms import Terms
-from hlv.analysis.quality import measure_quality
+from hlv.analysis.quality import measure_flagged, measure_quality
 from hlv.analysis.significance import Estimate, default_test, fold_factor
 from hlv.analysis.worth import worth_interval
 from hlv.core.predictions import Predictions, VotePredictions
+from hlv.scores.decisions import Decision
 from hlv.scores.soft import SCORES
 
 FLAG = [2]
@@ -94,6 +95,19 @@ def unflagged(rng, pools, items, votes, kind):
     """Without `fairness.flag`, so that each of the three classes is a decision."""
     perfect = draw(rng, pools, items, votes, kind)
     return {"a perfect model harms a group": bool(named(perfect, questions(perfect, None)))}
+
+
+def catches(rng, pools, items, votes):
+    """The headline's other warning. The shy model flags just the top quarter of what it should."""
+    split = draw(rng, pools, items, votes, "base rate")
+    chance, decision = split.pred[:, 2], Decision(tuple(FLAG), merged=True)
+    odds = 1 / np.quantile(chance[chance > 0.5], 0.75) - 1
+    shy = split.pred * [1, 1, odds]
+    models = {"perfect": split.pred, "shy": shy / shy.sum(axis=1, keepdims=True)}
+    return {
+        f"a {name} model catches few": measure_flagged(split, [pred], decision).catches_few
+        for name, pred in models.items()
+    }
 
 
 def imperfect(rng, split, suspicion=0.9):

@@ -12,6 +12,7 @@ from hlv.analysis.against_annotator import (
     matches,
     steps_apart,
 )
+from hlv.analysis.fairness.crowd import Crowd, can_correct
 from hlv.analysis.results import Results, Row
 from hlv.analysis.significance import BETTER, TTest, seed_noise, verdict
 from hlv.analysis.two_way import two_way_mean
@@ -19,7 +20,16 @@ from hlv.core.predictions import Predictions
 from hlv.scores.decisions import Decision, flag_probability, flagged_classes
 
 _RARE = 0.35  # of the items. The rarer of two classes is then taken for the one that the user looks for
+_FEW_CAUGHT = 0.5
 _NEGLIGIBLE = 0.01  # a class that wins fewer of the items is not one of the two
+
+
+@dataclass(frozen=True)
+class AgainstCrowd:
+    """Recall and precision as the whole crowd would judge them. A few votes' majority understates both."""
+
+    recall: float
+    precision: float
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,12 @@ class Flagged:
     flags: float
     caught: float
     auc: float  # the chance that an item to flag scores higher than one to pass
+    against_crowd: AgainstCrowd | None  # None where the items have too few votes to tell
+
+    @property
+    def catches_few(self) -> bool:
+        """Whether it is estimated to miss most of what the crowd would flag."""
+        return self.against_crowd is not None and self.against_crowd.recall < _FEW_CAUGHT
 
     @property
     def share(self) -> float:
@@ -53,6 +69,10 @@ class Quality:
     # Its gain over a constant answer, in agreement with a vote: on the user's flag, else on a scale in
     # steps, else on the top answer.
     against_constant: TTest
+
+    @property
+    def catches_few(self) -> bool:
+        return self.flagged is not None and self.flagged.catches_few
 
     @property
     def beats_constant(self) -> bool:
@@ -102,10 +122,23 @@ def area_under_curve(scores: np.ndarray, wanted: np.ndarray) -> float:
 
 def measure_flagged(items: Predictions, preds: Sequence[np.ndarray], decision: Decision) -> Flagged:
     wanted = decision.deserved(items)
-    taken = np.mean([decision.taken(items, pred) for pred in preds], axis=0)
+    by_seed = np.array([decision.taken(items, pred) for pred in preds])
+    taken = by_seed.mean(axis=0)
     areas = [area_under_curve(flag_probability(items.labels, p, decision.classes), wanted) for p in preds]
     counts = len(wanted), int(wanted.sum()), float(taken.sum()), float(taken[wanted].sum())
-    return Flagged(decision, *counts, float(np.mean(areas)))
+    crowd = None
+    if can_correct(items) and wanted.any():
+        crowd = _against_crowd(items, np.mean(preds, axis=0), decision, by_seed)
+    return Flagged(decision, *counts, float(np.mean(areas)), crowd)
+
+
+def _against_crowd(
+    items: Predictions, pred: np.ndarray, decision: Decision, flagged: np.ndarray
+) -> AgainstCrowd:
+    """`flagged`, [R, N], holds each seed's decisions, and `pred` the mean of their probabilities."""
+    missed = Crowd.of(items, pred, decision, [np.arange(len(pred))]).rate(0, flagged, misses=True)
+    recall, flags = 1 - missed.share, flagged.sum() / len(flagged)
+    return AgainstCrowd(recall, recall * missed.items / flags if flags else np.nan)
 
 
 def _gain_over_constant(

@@ -65,7 +65,7 @@ def test_a_model_that_beats_the_prior_but_always_gives_one_answer_is_not_shipped
         0,
         None,
     )
-    assert "unsure" in " ".join(said["limits"])  # it never wins
+    assert "unsure" in " ".join(said["quality"])  # it never wins
     assert said["headline"] in card.verdict(summary) and said["headline"] in card.export_warning(summary)
 
 
@@ -91,6 +91,18 @@ def test_a_perfect_model_is_shipped_and_its_flags_are_counted_as_scikit_learn_do
         shown
         == confusion_matrix(items.hard.argmax(axis=1), items.pred.argmax(axis=1), labels=range(3)).tolist()
     )
+
+
+def test_the_headline_warns_of_a_low_recall_by_the_crowd_and_not_by_a_noisy_majority():
+    items = perfect([4, 0.01, 2], 3000, 3)
+    true, *_ = report(true=items)
+    assert true["flagged"]["recall"] < 0.5 < 0.8 < true["flagged"]["against_crowd"]["recall"]
+    assert true["ready"] and "%" not in true["headline"]
+    shy = replace(items, pred=softmax(np.log(items.pred + 1e-9) - 0.6 * np.eye(3)[2], axis=1))
+    said, *_ = report(shy=shy)
+    recall = said["flagged"]["against_crowd"]["recall"]
+    assert recall == pytest.approx((shy.pred[items.pred[:, 2] > 0.5, 2] > 0.5).mean(), abs=0.06)
+    assert f"{recall:.0%}" in said["headline"]
 
 
 def test_worth_is_off_the_first_screen_and_beside_the_priors():

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from hlv.analysis.fairness.gaps import Gap, favours_among, unsettled_among
 from hlv.analysis.fairness.questions import ERROR, FEWEST, FEWEST_ANNOTATORS, LEAN, MISTAKES, OF_PEOPLE
+from hlv.analysis.quality import rare_class
 from hlv.analysis.results import Results, Row
-from hlv.report.prose.gap import distinct, groups_of, sentence
+from hlv.report.prose.gap import distinct, groups_of, is_about, sentence
 from hlv.report.prose.wording import quoted
 
 _SPELLED_OUT = 2  # groups of items, and of annotators
@@ -30,7 +31,10 @@ def who_is_harmed(result: Results, focus: Row) -> list[str]:
 def _spelled_out(result: Results, gaps: Sequence[Gap]) -> list[str]:
     """A sentence on the gravest gap of each of the first groups, and one that names the other groups."""
     groups = groups_of(gaps)
-    gravest = [next(gap for gap in gaps if gap.question.group == name) for name in groups[:_SPELLED_OUT]]
+    # Where one class is rare, the first screen calls that a flag, so its mistakes are the ones to give.
+    rare = rare_class(result.study.items)
+    in_order = sorted(gaps, key=lambda gap: not is_about(gap, rare))
+    gravest = [next(gap for gap in in_order if gap.question.group == name) for name in groups[:_SPELLED_OUT]]
     sentences = [sentence(gap, result.study.items) for gap in gravest]
     if rest := groups[_SPELLED_OUT:]:
         sentences.append(f"It also has significant gaps for {quoted(rest, len(rest))}.")

@@ -12,8 +12,10 @@ from hlv.analysis.fairness.questions import (
     Question,
     votes_own,
 )
+from hlv.analysis.quality import rare_class
 from hlv.core.predictions import Predictions
 from hlv.report.prose.wording import quoted
+from hlv.scores.decisions import Decision
 
 
 def classes_of(question: Question, items: Predictions) -> list[str]:
@@ -50,9 +52,19 @@ def annotators_rates(gap: Gap, items: Predictions) -> tuple[float, float] | None
 def distinct(gaps: Sequence[Gap], items: Predictions) -> list[Gap]:
     """The gaps, without those that restate another: from outside its group, or a miss as a false flag."""
     kept: dict[tuple, Gap] = {}
-    for gap in sorted(gaps, key=lambda gap: (gap.worse_inside, gap.question.kind != MISSES), reverse=True):
+    rare = rare_class(items) if gaps else None
+
+    def is_plainest(gap: Gap) -> tuple[bool, bool, bool]:
+        return gap.worse_inside, is_about(gap, rare), gap.question.kind != MISSES
+
+    for gap in sorted(gaps, key=is_plainest, reverse=True):
         kept.setdefault(gap.question.essence, gap)
     return [gap for gap in gaps if gap in kept.values()]
+
+
+def is_about(gap: Gap, decision: Decision | None) -> bool:
+    own = gap.question.decision
+    return own is not None and decision is not None and own.classes == decision.classes
 
 
 def sentence(gap: Gap, items: Predictions) -> str:
@@ -97,7 +109,7 @@ def _mistake(question: Question, items: Predictions) -> tuple[str, str, str]:
     assert question.decision
     own, labels, merged = classes_of(question, items), items.labels, question.decision.merged
     if question.kind == MISSES:
-        return "misses" if merged or labels.multilabel else "mislabels", f"{quoted(own, last='or')} items", ""
+        return "misses", f"{quoted(own, last='or')} items", ""
     others = [name for name in labels.classes if name not in own]
     if len(others) <= (2 if merged else 1) and not labels.multilabel:
         which = f"{quoted(others, last='or')} items"

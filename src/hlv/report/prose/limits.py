@@ -1,7 +1,5 @@
 """What a study cannot tell, for the end of its first screen and of its page."""
 
-import numpy as np
-
 from hlv.analysis.assumptions import fixed_panel, votes_follow_disagreement
 from hlv.analysis.fairness.groups import group_sizes
 from hlv.analysis.fairness.questions import ERROR, FEWEST, OF_PEOPLE
@@ -23,7 +21,6 @@ def limits(result: Results, focus: Row) -> list[str]:
         *(synthetic if study.record.get("synthetic") else []),
         *_of_the_texts(result, focus),
         *_of_who_voted(result),
-        *_of_the_classes(result),
         *_of_the_groups(result, focus),
         *_of_the_runs(result, focus),
         *_of_the_training(result),
@@ -68,14 +65,6 @@ def _of_who_voted(result: Results) -> list[str]:
     return []
 
 
-def _of_the_classes(result: Results) -> list[str]:
-    items = result.study.items
-    losers = [items.labels.classes[k] for k in np.flatnonzero(items.hard.sum(axis=0) == 0)]
-    if not losers:
-        return []
-    return [f"No test item has a majority for {quoted(losers, 8, 'or')}, so misses of that cannot be judged."]
-
-
 def _of_the_groups(result: Results, focus: Row) -> list[str]:
     items, said = result.study.items, []
     if rule := result.study.record.get("group_rule"):
@@ -111,8 +100,10 @@ def _of_the_runs(result: Results, focus: Row) -> list[str]:
     if single := [variant for variant in variants if len(variant.runs) == 1 and variant.depends_on_seed]:
         said.append(
             f"With one seed, seed noise is not covered for {joined(v.label for v in single)}: another run "
-            "might do differently. Add seeds with seed=0,1,2."
+            "might do differently."
         )
+        if any(variant.trained for variant in single):
+            said[-1] += " Add seeds with seed=0,1,2."
         if any(variant.kind.members for variant in single):
             said[-1] += " An ensemble always has one: compare its members' seeds."
     if not MEANINGS[result.judge].proper:

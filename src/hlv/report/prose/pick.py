@@ -4,7 +4,7 @@ import math
 
 from hlv.analysis.choice import Choice
 from hlv.analysis.results import Results, Row
-from hlv.analysis.significance import BETTER, WORSE, TTest
+from hlv.analysis.significance import BETTER, RESOLUTION, WORSE, TTest
 from hlv.report.prose.views import by_vote, guess, how_judged
 from hlv.report.prose.wording import joined, number, roughly, title, units
 from hlv.scores.summary import MEANINGS
@@ -83,6 +83,8 @@ def _what_would_settle(result: Results, test: TTest, other: str, promising: bool
     if not math.isfinite(low):
         return [f"No difference can be tested on {units(result)}."]
     metric, items = result.judge, len(result.study.items.ids)
+    if test.error <= RESOLUTION:
+        return [f"On every item it scores just as {other} does."]
     least = f"These runs can show a difference from {other} of about {number((high - low) / 2, metric)}"
     if not promising:
         return [f"{least} or more."]
@@ -96,15 +98,21 @@ def _what_would_settle(result: Results, test: TTest, other: str, promising: bool
     return [f"{least}; showing one as small as that seen would take {needed}."]
 
 
+def punished_for_certainty(result: Results) -> list[str]:
+    """The variants that give hard labels, other than one for all items, if the judging score is proper."""
+    if not MEANINGS[result.judge].proper:
+        return []
+    preds = {v.label: v.runs[0].items.pred for v in result.study.variants if not v.kind.trivial}
+    return [label for label, pred in preds.items() if not (pred % 1).any() and (pred != pred[0]).any()]
+
+
 def _hard_labels(result: Results) -> list[str]:
-    variants = [variant for variant in result.study.variants if not variant.kind.trivial]
-    hard = [variant.label for variant in variants if not (variant.runs[0].items.pred % 1).any()]
-    if not hard or not MEANINGS[result.judge].proper:
+    if not (hard := punished_for_certainty(result)):
         return []
     top = "annotator_error" if by_vote(result) else "micro_f1"
     return [
         f"{joined(hard)} gave hard labels, whose certainty the {title(result.judge)} punishes. To compare "
-        f"top answers alone, add --judge {top} to `hlv report`."
+        f"top answers alone, add --judge {top} to `hlv report`. `hlv vet` calibrates such labels first."
     ]
 
 

@@ -13,6 +13,8 @@ from hlv.report.prose.views import guess
 from hlv.report.prose.wording import FEW_UNITS, heading, number, quoted, title, units
 from hlv.scores.decisions import Decision
 
+_NOTABLE = 0.05  # a smaller difference in recall, between the votes' majority and the crowd, goes unsaid
+
 
 def how_good(result: Results, choice: Choice, measured: Quality) -> list[str]:
     if result.study.tainted:
@@ -20,6 +22,7 @@ def how_good(result: Results, choice: Choice, measured: Quality) -> list[str]:
     sentences = _against_annotator(result, measured)
     if measured.flagged:
         sentences.append(what_it_catches(result, measured.flagged))
+    sentences += _classes_that_never_win(result, measured)
     if choice.picked:
         metric = result.judge
         own, prior = (number(row.scores[metric].mean, metric) for row in (choice.best, result.prior))
@@ -94,9 +97,24 @@ def what_it_catches(result: Results, flagged: Flagged) -> str:
         caught += f", and {flagged.precision:.0%} of its flags are right."
     else:
         caught += ": it flags nothing."
+    if (crowd := flagged.against_crowd) and abs(crowd.recall - flagged.recall) >= _NOTABLE:
+        caught += (
+            " That majority is noisy. By the whole crowd's decision, it would catch about "
+            f"{crowd.recall:.0%}, and about {crowd.precision:.0%} would be right."
+        )
     if math.isnan(flagged.auc):
         return caught
     return f"{caught} Its AUC is {flagged.auc:.2f}, where 0.5 is chance."
+
+
+def _classes_that_never_win(result: Results, measured: Quality) -> list[str]:
+    if measured.flagged and not measured.flagged.to_flag:  # the sentence on what it catches says so
+        return []
+    items = result.study.items
+    names = [items.labels.classes[k] for k in np.flatnonzero(items.hard.sum(axis=0) == 0)]
+    if not names:
+        return []
+    return [f"No test item is {quoted(names, last='or')} by majority, so misses of that cannot be judged."]
 
 
 def _no_pairs(result: Results) -> str:

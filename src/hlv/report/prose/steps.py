@@ -41,7 +41,13 @@ def next_steps(result: Results, choice: Choice, measured: Quality) -> list[Step]
             purpose = "Its probabilities do say something, so a threshold may make them useful:"
         steps.append(Step(purpose, f"hlv decide {run} {promise}"))
     if ready and trained:
-        steps.append(Step("Ship it:", f"hlv export {run} --out model"))
+        has_faults = choice.best.harms or measured.catches_few
+        steps.append(
+            Step(
+                "Ship it only if you can accept the faults above:" if has_faults else "Ship it:",
+                f"hlv export {run} --out model",
+            )
+        )
     return steps
 
 

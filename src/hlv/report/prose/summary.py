@@ -11,7 +11,7 @@ from hlv.analysis.significance import FEWEST_UNITS
 from hlv.report.prose.findings import harmed_groups, who_is_harmed
 from hlv.report.prose.limits import limits
 from hlv.report.prose.people import who_votes
-from hlv.report.prose.pick import what_to_use
+from hlv.report.prose.pick import punished_for_certainty, what_to_use
 from hlv.report.prose.quality import constant_answer, flagged_name, how_good, worth
 from hlv.report.prose.rivals import about_others
 from hlv.report.prose.steps import Step, next_steps
@@ -19,8 +19,6 @@ from hlv.report.prose.views import guess
 from hlv.report.prose.warnings import warnings
 from hlv.report.prose.wording import units
 from hlv.report.section import Section
-
-_FEW_CAUGHT = 0.5  # a recall below this is in the headline
 
 
 @dataclass(frozen=True)
@@ -74,13 +72,17 @@ def _headline(result: Results, choice: Choice, measured: Quality) -> str:
         return "No verdict: the test texts are also in train."
     if result.units < FEWEST_UNITS:
         return f"No verdict: nothing can be tested on {units(result)}."
+    if not choice.picked and choice.best.label in punished_for_certainty(result):
+        return f"No method is shown to beat the prior, but {name} is punished for giving hard labels."
     if not choice.picked:
         return f"No method is shown to beat the prior, {guess(result)}."
     if not measured.beats_constant:
         return f"Not ready: {name} is not shown to decide better than {constant_answer(result, measured)}."
     faults = []
-    if (flagged := measured.flagged) and flagged.recall < _FEW_CAUGHT:
-        faults.append(f"it catches only {flagged.recall:.0%} of the {flagged_name(result, flagged)} items")
+    if (flagged := measured.flagged) and flagged.against_crowd and flagged.catches_few:
+        faults.append(
+            f"it catches only about {flagged.against_crowd.recall:.0%} of the {flagged_name(result, flagged)} items"
+        )
     if choice.best.harms:
         question = choice.best.harms[0].question
         if question.kind in OF_PEOPLE:

@@ -98,7 +98,8 @@ def _gain(gain: Gain) -> dict[str, Any]:
 def _flagged(flagged: Flagged, items: Predictions) -> dict[str, Any]:
     figures = ("share", "precision", "recall", "auc", "to_flag", "flags", "caught")
     classes = [items.labels.classes[k] for k in flagged.decision.classes]
-    return {"classes": classes, **{key: getattr(flagged, key) for key in figures}}
+    crowd = flagged.against_crowd and asdict(flagged.against_crowd)
+    return {"classes": classes, **{key: getattr(flagged, key) for key in figures}, "against_crowd": crowd}
 
 
 def _trade(trade: Trade, items: Predictions) -> dict[str, Any]:
