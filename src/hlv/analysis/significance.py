@@ -103,7 +103,7 @@ class Guarded(Test):
 
     main: Test
     guard_p: float
-    rougher: Test | None = None  # the other test, if it is of the same difference
+    rougher: Test | None = None  # the other test, if both are of one difference between two shares
 
     @classmethod
     def of(cls, main: Test, guard_p: float) -> "Guarded":
@@ -116,9 +116,9 @@ class Guarded(Test):
     def interval(self, alpha: float) -> tuple[float, float]:
         low, high = self.main.interval(alpha)
         if self.rougher and self.difference > 0:
-            low = min(low, self.rougher.interval(alpha)[0])
+            low, high = min(low, self.rougher.interval(alpha)[0]), min(high, 1.0)
         elif self.rougher:
-            high = max(high, self.rougher.interval(alpha)[1])
+            low, high = max(low, -1.0), max(high, self.rougher.interval(alpha)[1])
         return (low, high) if self.guard_p < alpha else (min(low, 0.0), max(high, 0.0))
 
 

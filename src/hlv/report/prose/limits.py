@@ -131,8 +131,8 @@ def _of_the_training(result: Results) -> list[str]:
             said[-1] += " Those share training items, so the tests between methods are widened."
     if machines:
         said.append(
-            f"The calibration of {joined(machines)} was learned from other items' votes. A machine itself "
-            "may have seen these texts in its own training."
+            f"For {joined(machines)}, each item's probabilities were learned from other items' votes. A "
+            "machine itself may have seen these texts in its own training."
         )
     if imported:
         said.append(

@@ -80,9 +80,8 @@ def _headline(result: Results, choice: Choice, measured: Quality) -> str:
         return f"Not ready: {name} is not shown to decide better than {constant_answer(result, measured)}."
     faults = []
     if (flagged := measured.flagged) and flagged.against_crowd and flagged.catches_few:
-        faults.append(
-            f"it catches only about {flagged.against_crowd.recall:.0%} of the {flagged_name(result, flagged)} items"
-        )
+        recall = flagged.against_crowd.recall
+        faults.append(f"it catches only about {recall:.0%} of the {flagged_name(result, flagged)} items")
     if choice.best.harms:
         question = choice.best.harms[0].question
         if question.kind in OF_PEOPLE:

@@ -55,7 +55,8 @@ def costs_table(policy: Mapping[str, Any]) -> TextTable:
             small.append(name)
     header = ["Group", "Items"]
     for key in measures:
-        header += [heading(key.replace("_", " ")), *(["By votes"] if key in crowd["costs"] else [])]
+        name = heading(key.replace("_", " "))
+        header += [f"{name} (crowd)", "By votes"] if key in crowd["costs"] else [name]
     meanings = _MEANINGS | (_AGAINST_CROWD if crowd["costs"] else {})
     caption = "; ".join(meanings[key] for key in measures) + ". With 95% intervals."
     if small:
