@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test cluster versions check bench bench-gpu paper
+.PHONY: install demo test cluster versions check docs bench bench-gpu paper
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "hlv needs Python 3.11 or later: make PYTHON=python3.11")'
@@ -38,6 +38,10 @@ check: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The manual as a site, in build/site. A broken link fails it.
+docs: install
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs build/site
 
 # Flair needs transformers 4, so it has an environment of its own.
 .venv-flair/.installed:

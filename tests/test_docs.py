@@ -78,8 +78,11 @@ def test_the_python_examples_run(page, shown, capsys):
 def test_the_readmes_commands_go_from_votes_to_labels(tmp_path, tiny_model):
     tiny.votes_frame().to_csv("votes.csv", index=False)
     (tmp_path / "new_texts.csv").write_text("text\nred red\n")
-    auto, predict, audit, train = commands(ROOT / "README.md")
+    auto, predict, report, vet, audit, train = commands(ROOT / "README.md")
     assert cli.main([*auto, "method=ngrams", "seed=0", "out=auto", "logger=none"]) == 0
+    assert cli.main(["auto" if word == "runs" else word for word in report]) == 0
+    tiny.votes_frame().replace({"annotator": {"a0": "gpt-4o"}}).to_csv("with_llm.csv", index=False)
+    assert cli.main([*(word.replace("votes.csv", "with_llm.csv") for word in vet), "out=vetted"]) == 0
     assert cli.main(audit) == cli.main([*train, f"model.name={tiny_model}", "epochs=1", "logger=none"]) == 0
     runs = list(tmp_path.glob("runs/table/*/seed-*"))
     assert len(runs) == 15

@@ -257,7 +257,7 @@ class CrossEntropy(_SoftMetric, score=SCORES["cross_entropy"]):
 
 
 class Manhattan(_SoftMetric, score=SCORES["manhattan"]):
-    """The mean Manhattan distance, Σ |P - Q|, between targets P and predictions Q.
+    """The mean Manhattan distance, Σ abs(P - Q), between targets P and predictions Q.
 
     Args:
         num_classes: The number of classes.
