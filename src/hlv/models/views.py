@@ -87,7 +87,7 @@ class Viewer:
     def views(self, texts: Texts, wanted: Collection[str] | None = None) -> dict[str, np.ndarray]:
         """The wanted views, or all, each [N, H] in float32. Only their parts are encoded."""
         names = self.names(len(texts.fields)) if wanted is None else wanted
-        views = {}
+        views: dict[str, np.ndarray] = {}
         for part, kinds in _by_part(names).items():
             columns = self._columns(_part_of(texts, part), kinds)
             views |= {f"{part}.{kind}": columns[kind] for kind in kinds}

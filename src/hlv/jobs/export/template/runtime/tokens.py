@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
-from .truncation import Truncation  # type: ignore[import-not-found]  # a copy of hlv.models.truncation
+from .truncation import Truncation  # a copy of hlv.models.truncation
 
 Batch = dict[str, np.ndarray]
 Rows = list[tuple[str, ...]]  # each item's fields
@@ -48,8 +48,7 @@ class Batches:
         for name in wanted:
             part, _, kind = name.partition(".")
             if part not in by_part:
-                own = rows if part == "all" else [(row[int(part.removeprefix("field")) - 1],) for row in rows]
-                by_part[part] = self.apply(model, own, each)
+                by_part[part] = self.apply(model, _part_of(rows, part), each)
             views[name] = by_part[part][:, self.settings["kinds"].index(kind)]
         return views
 
@@ -68,3 +67,11 @@ class Batches:
                 "token_type_ids": [types + [0] * (width - len(types)) for _, types in group],
             }
             yield {name: np.array(values[name], np.int64) for name in self.settings["inputs"]}
+
+
+def _part_of(rows: Rows, part: str) -> Rows:
+    """All the fields, or the one that a name such as `field2` gives."""
+    if part == "all":
+        return rows
+    field = int(part.removeprefix("field")) - 1
+    return [(row[field],) for row in rows]
