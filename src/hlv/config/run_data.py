@@ -97,7 +97,7 @@ def read_again(run: Run, chosen: RunSettings | None = None, votes: pd.DataFrame 
             how = f"It had {then:,} items, and now has {now:,}"
         raise InputError(
             f"The data has changed since {run.folder} was made. {how}. "
-            "Name the data as it was with data.path=FILE, or train again."
+            "Name the data as it was with data.path=FILE, or train again." + _about_earlier_releases(run)
         )
     return data if given_groups is None else data.holding(regroup(data.corpus, given_groups))
 
@@ -138,8 +138,18 @@ def _as_it_is_now(run: Run, chosen: RunSettings, votes: pd.DataFrame | None) -> 
     except InputError as error:
         raise InputError(
             f"Cannot read the data of {run.folder} again. {error}\n"
-            "Add data.path=FILE if the votes have moved, or votes= in Python."
+            "Add data.path=FILE if the votes have moved, or votes= in Python." + _about_earlier_releases(run)
         ) from error
+
+
+def _about_earlier_releases(run: Run) -> str:
+    """A run that does not record its text columns was read by a release whose detection may differ."""
+    if "text_columns" in run.record or run.config["data"].get("_target_") != _TABLE:
+        return ""
+    return (
+        "\nIf the file is unchanged, an earlier hlv may have detected other columns. Name them with "
+        "data.text, data.label and data.annotator, as its training printed them."
+    )
 
 
 def _is_from_load_votes(votes: pd.DataFrame | None) -> bool:
