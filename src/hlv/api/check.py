@@ -35,8 +35,8 @@ def check(
 
     Returns:
         What `check.json` holds. `verdict` is `failing`, `working` or `not enough evidence`. `drift` says
-        whether the texts have changed. `model`, `findings`, `policy`, `shares` and `retraining` need votes,
-        and are None without them.
+        whether the texts have changed. `model`, `findings`, `slices`, `policy`, `shares` and `retraining`
+        need votes, and are None without them.
 
     Example:
         >>> texts = votes[["text"]].drop_duplicates() + " (and now something else)"
@@ -46,11 +46,8 @@ def check(
     """
     from hlv.jobs.check.command import check as run_check
 
-    # A list of strings is a list of texts, as in `predict`.
-    is_several = isinstance(new, list | tuple) and any(
-        isinstance(one, Path) or hasattr(one, "shape") for one in new
-    )
+    sources: list[Any] = [new]
+    if isinstance(new, list | tuple) and any(isinstance(one, Path) or hasattr(one, "shape") for one in new):
+        sources = list(new)  # whereas a list of strings is a list of texts, as in `predict`
     with as_user_error():
-        return run_check(
-            run, list(new) if is_several else [new], settings, policy=policy, votes=votes, out=out
-        )
+        return run_check(run, sources, settings, policy=policy, votes=votes, out=out)

@@ -44,6 +44,14 @@ def test_a_change_is_measured_and_named_and_a_slight_one_is_no_alarm():
     assert text_drift(old, texts(rng, 9)) is None
 
 
+def test_new_threads_of_the_same_kind_are_no_change():
+    rng, thread = np.random.default_rng(0), np.arange(300) // 6
+    old, new = (
+        [[f"{side}{n} {text}"] for n, [text] in zip(thread, texts(rng, 300), strict=True)] for side in "ab"
+    )
+    assert text_drift(old, new).found and not text_drift(old, new, thread, thread).found
+
+
 def test_predictions_that_lose_their_confidence_show_a_change():
     rng = np.random.default_rng(0)
     sure, again, unsure = (rng.dirichlet([spread] * 2, 300) for spread in (0.5, 0.5, 20))

@@ -150,13 +150,44 @@ def test_other_names_new_classes_and_training_texts_are_each_named(run, capsys):
     new.loc[100:102, "label"] = "<b>purple</b>"
     new = new.rename(columns={"comment": "body", "region": "area"})
     found = hlv.check(run, new.sample(frac=1, random_state=0), NO_TRIAL)
-    assert found["items"] == {"new": 60, "voted": 60, "in_training": 10, "foreign_votes": 3}
+    assert found["items"] == {"new": 60, "voted": 60, "in_training": 10, "votes": 277, "foreign_votes": 3}
     said = capsys.readouterr().err
     assert "data.text=comment" in said and "purple" in said and len(found["warnings"]) == 2
     assert found["model"] == hlv.check(run, new[40:].query("label != '<b>purple</b>'"), NO_TRIAL)["model"]
 
     found = hlv.check(run, batch())
     assert found["items"]["new"] == 0 and found["model"] is None and found["drift"]["found"] is None
+
+
+def test_a_renamed_class_is_no_failure(run):
+    new = batch(start=150, seed=1).replace({"label": {"red": "crimson"}})
+    found = hlv.check(run, new)
+    assert (found["verdict"], found["shares"], found["sample"]) == ("not enough evidence", None, None)
+    assert hlv.check(run, new, "data.label_map={crimson:red}", NO_TRIAL)["verdict"] == "working"
+
+
+def test_a_fault_on_a_few_texts_reaches_the_headline(run):
+    new = batch(400, start=150, seed=1)
+    faulty = new["id"].isin(new["id"].unique()[:60:3])  # red ones
+    new.loc[faulty, "comment"], new.loc[faulty, "label"] = "zebra " + new["comment"], "blue"
+    found = hlv.check(run, new, NO_TRIAL, "data.groups={striped:[zebra]}")
+    assert [one["slice"] for one in found["slices"]] == ["texts with 'zebra'"]
+    without_groups = hlv.check(run, new[::-1], NO_TRIAL, "data.groups=none")
+    for said, word in (found, "striped"), (without_groups, "1 slice"):
+        assert said["verdict"] == "failing" or word in said["headline"]
+
+
+def test_nested_texts_need_no_votes():
+    votes = batch(60).groupby(["id", "comment"])["label"].agg(list).reset_index()
+    rows = [
+        {"id": id_, "item": {"asked": f"which is {id_}", "said": text}, "votes": cast}
+        for id_, text, cast in votes.values
+    ]
+    Path("old.json").write_text(json.dumps(rows[:40]))
+    Path("new.json").write_text(json.dumps([{"id": row["id"], "item": row["item"]} for row in rows[40:]]))
+    data = "data=table", "data.path=old.json", "data.text=[item.asked,item.said]"
+    found = hlv.check(hlv.train(*data, "method=prior", "folds=2", "logger=none"), "new.json")
+    assert (found["items"]["new"], found["items"]["voted"]) == (20, 0)
 
 
 def test_lists_and_lines_are_texts_too(run):

@@ -12,10 +12,11 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.preprocessing import scale
 
 from hlv.analysis.significance import ALPHA
+from hlv.analysis.two_way import effective_count
 from hlv.analysis.words import Words
 
 SMALLEST_AUC = 0.53
@@ -64,15 +65,24 @@ class Drift:
         return max(2 * self.auc - 1, 0.0)
 
 
-def text_drift(old: Sequence[Sequence[str]], new: Sequence[Sequence[str]]) -> Drift | None:
-    """From two samples of distinct items, each a sequence of fields. None if either is too small."""
-    if min(len(old), len(new)) < FEWEST_TEXTS:
+def text_drift(
+    old: Sequence[Sequence[str]],
+    new: Sequence[Sequence[str]],
+    old_clusters: np.ndarray | None = None,
+    new_clusters: np.ndarray | None = None,
+) -> Drift | None:
+    """From two samples of distinct items, each a sequence of fields. None if either is too small.
+
+    The texts of one thread or template give each other away, so a cluster is never split between folds.
+    """
+    old_units, new_units = _units(len(old), old_clusters), _units(len(new), new_clusters)
+    if min(len(np.unique(old_units)), len(np.unique(new_units))) < FEWEST_TEXTS:
         return None
     words = Words.of([*old, *new])
     is_new = np.arange(len(old) + len(new)) >= len(old)
     if not len(words.names):
         return None
-    drift = _told_apart(words.tf_idf(), is_new, of_texts=True)
+    drift = _told_apart(words.tf_idf(), is_new, np.r_[old_units, len(old) + new_units], of_texts=True)
     before, now = (words.present.T @ side / side.sum() for side in (~is_new, is_new))
 
     def typical(side: np.ndarray) -> list[WordChange]:
@@ -88,17 +98,26 @@ def prediction_drift(old: np.ndarray, new: np.ndarray) -> Drift | None:
         return None
     both = scale(np.concatenate([old, new]).round(6))
     is_new = np.arange(len(both)) >= len(old)
-    return _told_apart(np.hstack([both, abs(both)]), is_new, of_texts=False)
+    return _told_apart(np.hstack([both, abs(both)]), is_new, np.arange(len(both)), of_texts=False)
 
 
-def _told_apart(features: Any, is_new: np.ndarray, of_texts: bool) -> Drift:
+def _units(count: int, clusters: np.ndarray | None) -> np.ndarray:
+    """A code below `count` for each text, which those of a cluster share."""
+    return np.arange(count) if clusters is None else np.unique(clusters, return_inverse=True)[1]
+
+
+def _told_apart(features: Any, is_new: np.ndarray, unit: np.ndarray, of_texts: bool) -> Drift:
+    if len(np.unique(unit)) < len(unit):
+        folds = StratifiedGroupKFold(_FOLDS, shuffle=True, random_state=0).split(is_new, is_new, unit)
+    else:
+        folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=0).split(is_new, is_new)
     aucs = []
-    for train, test in StratifiedKFold(_FOLDS, shuffle=True, random_state=0).split(is_new, is_new):
-        classifier = LogisticRegression(class_weight="balanced", max_iter=300)
-        scores = classifier.fit(features[train], is_new[train]).decision_function(features[test])
-        aucs.append(roc_auc_score(is_new[test], scores))
-    new, old = int(is_new.sum()), int((~is_new).sum())
+    for train, test in folds:
+        if is_new[test].any() and not is_new[test].all():  # very unequal clusters can leave a fold one-sided
+            classifier = LogisticRegression(class_weight="balanced", max_iter=300)
+            scores = classifier.fit(features[train], is_new[train]).decision_function(features[test])
+            aucs.append(roc_auc_score(is_new[test], scores))
+    old, new = effective_count(unit[~is_new]), effective_count(unit[is_new])
     mann_whitney_variance = (old + new + _FOLDS) / (12 * old * new)
-    return Drift(
-        float(np.mean(aucs)), math.sqrt(_SHARED_TRAINING * mann_whitney_variance), old, new, of_texts
-    )
+    error = math.sqrt(_SHARED_TRAINING * mann_whitney_variance)
+    return Drift(float(np.mean(aucs or [0.5])), error, int((~is_new).sum()), int(is_new.sum()), of_texts)

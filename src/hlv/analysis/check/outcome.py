@@ -15,11 +15,13 @@ from hlv.analysis.fairness.questions import Question
 from hlv.analysis.machines.sampling import Imbalance
 from hlv.analysis.machines.shares import Share
 from hlv.analysis.policies.stored import Policy
+from hlv.analysis.review.slices import Slice
 from hlv.analysis.significance import BETTER, UNDECIDED, WORSE, TTest, verdict
 from hlv.core.predictions import Predictions
 from hlv.runs.folder import Run
 
 FAILING, WORKING = "failing", "working"
+_MOST_FOREIGN = 0.2  # of the votes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +37,13 @@ class Counts:
     new: int  # items whose text was not in training
     voted: int  # those of them with a vote
     in_training: int  # items that are left out of every figure
+    votes: int  # for the model's classes
     foreign_votes: int  # votes for a class that the model lacks, which are left out too
+
+    @property
+    def has_other_classes(self) -> bool:
+        """Whether so many votes are left out that the rest give a false picture, as after a renaming."""
+        return self.foreign_votes > _MOST_FOREIGN * (self.votes + self.foreign_votes)
 
 
 @dataclass(frozen=True)
@@ -70,6 +78,7 @@ class Checked:
     counts: Counts
     has_old_data: bool
     policy: Policy | None = None
+    doubts: Sequence[str] = ()  # the reader's, about the new file
     drift: Drift | None = None
     decisions: Mapping[str, tuple[float, float]] = field(
         default_factory=dict
@@ -79,6 +88,7 @@ class Checked:
     quality: Quality | None = None
     promise: PromiseCheck | None = None
     gaps: Mapping[Question, Gap] = field(default_factory=dict)
+    slices: Sequence[Slice] | None = None
     shares: Mapping[str, Share] | None = None
     sample: SampleToLabel | None = None
     retraining: Retraining | None = None
@@ -91,8 +101,8 @@ class Checked:
 
     @property
     def verdict(self) -> str:
-        """FAILING on any evidence of a fault; WORKING if the model has none, and is shown to be of use."""
-        if self.quality is None:
+        """On all the items together. A fault within a group or a slice qualifies only the headline."""
+        if self.quality is None or self.counts.has_other_classes:
             return UNDECIDED
         if self.is_broken or WORSE in (self.quality.verdict, self.quality.decline.verdict):
             return FAILING

@@ -40,6 +40,10 @@ class PromiseCheck:
     groups: dict[str, Kept]  # the most mistakes first
     allowance: float  # the share of mistakes that fewer votes on an item would add by themselves
 
+    @property
+    def broken_in(self) -> list[str]:
+        return [name for name, kept in self.groups.items() if kept.verdict == BROKEN]
+
 
 def check_promise(policy: Policy, new: Predictions, reported: Predictions) -> PromiseCheck:
     """`reported` holds the run's own test predictions, on which the policy was made."""

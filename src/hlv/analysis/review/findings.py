@@ -21,7 +21,7 @@ def items_behind(gap: Gap, items: Predictions) -> np.ndarray:
     """The positions of the items that show the gap on its worse side, the clearest first."""
     question, decision = gap.question, gap.question.decision
     rows = question.rows[question.inside == gap.worse_inside]
-    weights = np.zeros(len(items.ids))
+    weights: np.ndarray = np.zeros(len(items.ids))
     if question.kind == ERROR:
         assert items.votes is not None
         weights[rows] = ItemErrors(items.labels, items.gold, items.pred, items.votes).clearness[rows]

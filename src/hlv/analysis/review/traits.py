@@ -38,7 +38,7 @@ def shared_traits(people: Annotators, traits: Mapping[str, Sequence[str | None]]
     """Values that are too common among the suspects for chance, or that all of them and few others have."""
     tested = []
     for trait, column in traits.items():
-        known = np.array([who for who in np.flatnonzero(people.votes) if column[who]], int)
+        known = np.flatnonzero((people.votes > 0) & np.array([bool(value) for value in column]))
         values, suspect = np.array(column, object)[known], people.suspect[known]
         names, sizes = np.unique(values, return_counts=True)
         for value in names[(sizes > 1) & (sizes < len(known))]:

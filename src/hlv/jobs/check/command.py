@@ -59,18 +59,21 @@ def check(
         predictor = Predictor.load(replace(Saved.of(run), resident=True))
         table = read_new_items(sources, needs_of(run, predictor), run_settings.data, new_data_settings, store)
         old = _old_data(run, run_settings, votes)
-        old_texts = old.corpus.train.texts.rows() if old and old.corpus.has_texts else []
+        trained_on = old.corpus.train if old and old.corpus.has_texts else None
+        old_texts = trained_on.texts.rows() if trained_on else []
         new = predict_items(table, store, predictor, set(plain_texts(old_texts)))
         del predictor  # retraining needs its memory
 
         found = Checked(run, check_settings, new.counts, has_old_data=old is not None, policy=checked_policy)
+        found.doubts = table.doubts
         if new.counts.new:
-            measure_without_votes(found, new, old_texts)
+            measure_without_votes(found, new, trained_on)
         if new.counts.voted:
             measure_with_votes(found, new, flagged)
             config_dirs = [word for word in words if word.startswith("--config-dir=")]
             _try_retraining(found, old, new, out, config_dirs)
-        if found.shares is None and new.counts.voted < new.counts.new:
+        lacks_votes = new.counts.voted < new.counts.new and not new.counts.has_other_classes
+        if found.shares is None and lacks_votes:
             found.sample = _sample_to_label(found, new, sources, words, policy, out)
 
     content = document(found)
@@ -134,6 +137,9 @@ def _try_retraining(
     """Fill in the answer on retraining. An error becomes a sentence, as the rest stands without it."""
     if old is None:
         found.no_retraining = "It needs the run's own votes. data.path=FILE says where they are."
+        return
+    if found.counts.has_other_classes:
+        found.no_retraining = "Too many of the new votes are for classes that the model lacks."
         return
     try:
         lines = retraining.commands(found.run, config_dirs)

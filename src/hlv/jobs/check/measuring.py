@@ -10,19 +10,30 @@ from hlv.analysis.check.promise import check_promise, decision_shares
 from hlv.analysis.check.quality import measure_quality
 from hlv.analysis.machines.sampling import find_imbalance
 from hlv.analysis.machines.shares import corrected_shares
+from hlv.analysis.review.errors import ItemErrors
 from hlv.analysis.review.findings import gaps_of
+from hlv.analysis.review.slices import Candidates, find_slices, searchable
+from hlv.analysis.words import Words
 from hlv.core.hashing import draws
 from hlv.core.predictions import Predictions
+from hlv.core.votes import Split
 from hlv.jobs.check.new_items import NewItems, lots_of, plain_texts
 from hlv.runs.folder import Run
 
 
-def measure_without_votes(found: Checked, new: NewItems, old_texts: Sequence[tuple[str, ...]]) -> None:
-    """`old_texts` are the training items' fields. Without any, only predictions can be compared."""
+def measure_without_votes(found: Checked, new: NewItems, trained_on: Split | None) -> None:
+    """Without the items that the model was `trained_on`, only predictions can be compared."""
     reported, rows = _as_reported(found.run), np.flatnonzero(new.is_new)
-    if old_texts:
-        old = [old_texts[row] for row in _sample_by(lots_of(plain_texts(old_texts)))]
-        found.drift = text_drift(old, new.texts(rows[_sample_by(new.lot[rows])]).rows())
+    if trained_on:
+        old_rows = _sample_by(lots_of(plain_texts(trained_on.texts.rows())))
+        sampled = _sample_by(new.lot[rows])
+        old_clusters, new_clusters = trained_on.clusters, new.clusters(new.is_new)
+        found.drift = text_drift(
+            trained_on.texts.take(old_rows.tolist()).rows(),
+            new.texts(rows[sampled]).rows(),
+            None if old_clusters is None else old_clusters[old_rows],
+            None if new_clusters is None else new_clusters[sampled],
+        )
     else:
         old_sample = reported.pred[draws(reported.ids, 0, "check").argsort()[:MOST_TEXTS]]
         new_sample = new.pred[
@@ -35,13 +46,16 @@ def measure_without_votes(found: Checked, new: NewItems, old_texts: Sequence[tup
 
 def measure_with_votes(found: Checked, new: NewItems, flagged: Sequence[int] | None) -> None:
     """`flagged` are the classes on which the user would act. A policy's stand in for them."""
-    reported, (_, items) = _as_reported(found.run), new.voted
+    reported, (split, items) = _as_reported(found.run), new.voted
     found.voted = items
     found.quality = measure_quality(items, reported, found.run.record["prior"])
     if found.policy:
         found.promise = check_promise(found.policy, items, reported)
         flagged = flagged or found.policy.rule.flag
     found.gaps = gaps_of(items, flagged or None)
+    errors = ItemErrors(items.labels, items.gold, items.pred, split.votes_per_item)
+    if searchable(errors):
+        found.slices = find_slices(errors, Candidates.of(Words.of(split.texts.rows())), split.clusters)
 
     features = {
         f"the model's probability of “{name}”": column
@@ -51,7 +65,7 @@ def measure_with_votes(found: Checked, new: NewItems, flagged: Sequence[int] | N
         inside = new.table.items[f"group:{name}"].fillna(False).to_numpy(bool)
         features[f"the share in the group “{name}”"] = inside[new.is_new]
     found.imbalance = find_imbalance(features, new.has_vote[new.is_new], new.clusters(new.is_new))
-    if found.imbalance is None:
+    if found.imbalance is None and not found.counts.has_other_classes:
         unvoted = new.is_new & ~new.has_vote
         found.shares = corrected_shares(items, new.pred[unvoted], new.clusters(unvoted))
 

@@ -42,6 +42,7 @@ class NewItems:
             new=int(self.is_new.sum()),
             voted=int((self.is_new & self.has_vote).sum()),
             in_training=int((~self.is_new).sum()),
+            votes=len(self.table.item),
             foreign_votes=self.table.dropped.get(_FOREIGN, 0),
         )
 

@@ -70,7 +70,7 @@ def _options(needs: Needs, trained_with: Mapping[str, Any], given: Mapping[str, 
     assert needs.labels
     inherited = {name: trained_with.get(name) for name in _INHERITED}
     inherited["text"] = list(needs.text_columns) or inherited["text"]
-    groups = inherited["groups"]
+    groups: Any = inherited["groups"]
     if is_file_name(groups) and not (groups.endswith(_KEYWORD_FILES) and Path(groups).exists()):
         inherited["groups"] = None  # a table of the old items' ids, or a file that is gone
     if inherited["annotator_file"] and not Path(inherited["annotator_file"]).exists():
@@ -106,6 +106,15 @@ def _fitted(options: TableOptions, header: CellTable, lacked: Sequence[str], nee
     usual = field_columns(needs.fields)
     if usual and ("text" in lacked or options.text is None) and has_columns(header, usual):
         options, lacked = replace(options, text=usual), [name for name in lacked if name != "text"]
+    if header.columns == ["id", *usual, "annotator", "label"]:  # that sample, whatever the run's layout
+        own: dict[str, Any] = {
+            "id": "id",
+            "annotator": "annotator",
+            "label": "label",
+            "layout": "long",
+            "total": None,
+        }
+        options, lacked = replace(options, **own), [name for name in lacked if name not in own]
     return without(options, lacked, header.name)
 
 

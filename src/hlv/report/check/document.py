@@ -8,12 +8,14 @@ from pydantic_core import to_json
 
 from hlv.analysis.check.drift import Drift
 from hlv.analysis.check.outcome import Checked
-from hlv.analysis.check.promise import BROKEN, Kept
+from hlv.analysis.check.promise import Kept
 from hlv.analysis.check.quality import Quality
 from hlv.analysis.fairness.gaps import findings_among, harms_among
 from hlv.analysis.policies.stored import run_name
+from hlv.analysis.review.slices import Slice
 from hlv.analysis.significance import TTest
-from hlv.report.check import prose
+from hlv.report.check.headline import headline, warnings
+from hlv.report.prose.failures import slice_name
 from hlv.report.render.document import finding
 
 FORMAT_VERSION = 1
@@ -21,23 +23,25 @@ _OF_A_SHARE = ("estimate", "low", "high", "naive", "speaks_for")
 
 
 def document(found: Checked) -> dict[str, Any]:
-    shares = found.shares and {
-        name: {key: getattr(share, key) for key in _OF_A_SHARE} for name, share in found.shares.items()
+    shares = {
+        name: {key: getattr(share, key) for key in _OF_A_SHARE}
+        for name, share in (found.shares or {}).items()
     }
     decisions = {name: {"before": before, "now": now} for name, (before, now) in found.decisions.items()}
     content = {
         "format_version": FORMAT_VERSION,
         "run": run_name(found.run),
         "verdict": found.verdict,
-        "headline": prose.headline(found),
-        "warnings": prose.warnings(found),
+        "headline": headline(found),
+        "warnings": warnings(found),
         "items": asdict(found.counts),
         "drift": _drift(found.drift),
         "decisions": decisions or None,
         "model": found.quality and _model(found.quality),
         "findings": _findings(found),
+        "slices": None if found.slices is None else [_slice(one) for one in found.slices],
         "policy": _policy(found),
-        "shares": shares,
+        "shares": shares or None,
         "sample": found.sample and asdict(found.sample) | {"margin": found.settings.margin},
         "retraining": _retraining(found),
     }
@@ -85,6 +89,11 @@ def _findings(found: Checked) -> list[dict[str, Any]] | None:
     return [finding(gap, found.voted) | {"harm": gap in harms} for gap in findings_among(found.gaps)]
 
 
+def _slice(found: Slice) -> dict[str, Any]:
+    errors = {"error": found.error, "error_elsewhere": found.error_elsewhere}
+    return {"slice": slice_name(found), "items": len(found.rows), **errors, "p": found.p}
+
+
 def _policy(found: Checked) -> dict[str, Any] | None:
     if found.policy is None or found.promise is None:
         return None
@@ -99,7 +108,7 @@ def _policy(found: Checked) -> dict[str, Any] | None:
         "promise": asdict(promise),
         "allowance": found.promise.allowance,
         "groups": {name: kept(own) for name, own in groups.items()},
-        "broken_in": [name for name, own in groups.items() if own.verdict == BROKEN],
+        "broken_in": found.promise.broken_in,
     }
 
 

@@ -12,6 +12,7 @@ from hlv.analysis.policies.stored import run_name
 from hlv.core.console import results
 from hlv.core.files import write_text
 from hlv.report.check import prose
+from hlv.report.check.headline import headline, warnings
 from hlv.report.prose import gap
 from hlv.report.prose.policy import percent, promised
 from hlv.report.prose.wording import count, p_value
@@ -27,9 +28,9 @@ _TONES = {BROKEN: "worse", HOLDS: "better"}
 def show(found: Checked) -> None:
     results.print()
     say(_kicker(found), "dim")
-    for warning in prose.warnings(found):
+    for warning in warnings(found):
         say(f"Warning: {warning}", "yellow")
-    say(prose.headline(found), "bold")
+    say(headline(found), "bold")
     results.print()
     for answer in _answers(found):
         say(answer.title, "bold")
@@ -51,8 +52,8 @@ def write_page(found: Checked, path: Path) -> None:
     page = environment.get_template("check.html").render(
         generator=GENERATOR,
         kicker=_kicker(found),
-        headline=prose.headline(found),
-        warnings=prose.warnings(found),
+        headline=headline(found),
+        warnings=warnings(found),
         answers=_answers(found),
         tables=_tables(found),
         version=metadata.version("hlv"),
@@ -70,7 +71,7 @@ def _answers(found: Checked) -> list[Section]:
     answers = [
         ("Have the texts changed?", prose.about_drift(found), []),
         ("Is the model still good?", prose.about_quality(found), []),
-        ("Who is harmed?", prose.about_groups(found), []),
+        ("Who is harmed?", prose.about_groups(found) + prose.about_slices(found), []),
         ("Does the policy keep its promise?", prose.about_promise(found), []),
         (
             "What share is in each class?",

@@ -3,71 +3,22 @@
 from collections.abc import Sequence
 
 from hlv.analysis.check.drift import FEWEST_TEXTS, WordChange
-from hlv.analysis.check.outcome import FAILING, WORKING, Checked
+from hlv.analysis.check.outcome import Checked
 from hlv.analysis.check.promise import BROKEN, HOLDS
 from hlv.analysis.check.quality import AS_GOOD, AVOIDABLE_ERROR
 from hlv.analysis.fairness.gaps import harms_among
 from hlv.analysis.machines.shares import FEWEST_VOTED, PANEL
 from hlv.analysis.policies.rules import DEFER
+from hlv.analysis.review.errors import ItemErrors
 from hlv.analysis.significance import BETTER, WORSE
 from hlv.report.prose import gap
+from hlv.report.prose.failures import slice_sentence
 from hlv.report.prose.policy import percent, promised
 from hlv.report.prose.wording import count, joined, quoted, title
 from hlv.scores.soft import SCORES
 
 _HARMS_SPELLED_OUT = 3
 _CLASSES_SPELLED_OUT = 6
-
-
-def headline(found: Checked) -> str:
-    quality, has_drifted = found.quality, found.drift is not None and found.drift.found
-    if not found.counts.new:
-        return "Nothing could be checked: the model was trained on every one of these texts."
-    if quality is None:
-        if has_drifted:
-            return "The texts have changed. Only new votes can show whether the model still works."
-        if found.drift and found.drift.of_texts:
-            return (
-                "The texts are not shown to have changed. Only new votes can show that the model still works."
-            )
-        return "Without votes, nothing shows whether the model still works."
-    where = "on the items that have votes" if found.imbalance else "on the new texts"
-    if found.verdict == FAILING:
-        faults = {
-            "it is worse than its training prior": quality.verdict == WORSE,
-            "it is worse than its report said": quality.decline.verdict == WORSE,
-            "its policy's promise is broken": found.is_broken,
-        }
-        return f"The model fails {where}: {joined(fault for fault, holds in faults.items() if holds)}."
-    if found.verdict == WORKING:
-        return f"The model still works {where}" + (", although they have changed." if has_drifted else ".")
-    return f"The votes on {count(quality.items, 'item')} do not show whether the model still works."
-
-
-def warnings(found: Checked) -> list[str]:
-    said, counts = [], found.counts
-    if found.run.record.get("synthetic"):
-        said.append("This model was trained on synthetic data.")
-    if counts.in_training:
-        said.append(f"Left out of every figure: {count(counts.in_training, 'text')} that was in training.")
-    if counts.foreign_votes:
-        said.append(
-            f"Left out of every figure and file: {count(counts.foreign_votes, 'vote')} for classes that the "
-            "model lacks. data.label_map merges them into its own. To learn them, train on both files with "
-            "'data.path=[OLD,NEW]'."
-        )
-    if not found.has_old_data:
-        said.append(
-            "The run's own data could not be read, so the texts could not be compared with it, and any that "
-            "were in training would flatter the model. data.path=FILE says where it is."
-        )
-    if imbalance := found.imbalance:
-        said.append(
-            f"The items with votes are no random sample: on average {imbalance.feature} is "
-            f"{imbalance.voted:.0%} among them, and {imbalance.unvoted:.0%} among the rest. What the votes "
-            "show holds for those items only."
-        )
-    return said
 
 
 def about_drift(found: Checked) -> list[str]:
@@ -109,7 +60,7 @@ def about_quality(found: Checked) -> list[str]:
     if quality.verdict == BETTER and not quality.beats_new_shares:
         said.append("But it is not shown to beat giving every text the classes' new shares.")
     outcome = {WORSE: "It is worse than", AS_GOOD: "It is as good as"}.get(
-        decline.verdict, "The votes are too few to tell if it is as good as"
+        decline.verdict, "The evidence does not settle whether it is as good as"
     )
     measure = "avoidable error" if decline.measure == AVOIDABLE_ERROR else "squared error on a single vote"
     said.append(
@@ -140,6 +91,18 @@ def about_groups(found: Checked) -> list[str]:
     return said or [f"No group is shown to be served worse than the rest, of {tested} that could be tested."]
 
 
+def about_slices(found: Checked) -> list[str]:
+    if not found.slices:
+        return (
+            []
+            if found.slices is None
+            else ["A search by words finds no slice on which it is further from the crowd."]
+        )
+    assert found.voted and found.voted.votes is not None
+    errors = ItemErrors(found.voted.labels, found.voted.gold, found.voted.pred, found.voted.votes)
+    return [slice_sentence(one, errors) for one in found.slices[:_HARMS_SPELLED_OUT]]
+
+
 def about_promise(found: Checked) -> list[str]:
     if found.policy is None:
         return []
@@ -153,17 +116,17 @@ def about_promise(found: Checked) -> list[str]:
     rate, low, high = overall.as_promised(promise)
     said = [
         f"{answer}. It promised {promised(promise)}, and has {rate:.1%} ({low:.1%} to {high:.1%}) "
-        f"on {count(overall.mistakes.of, 'item')}."
+        f"on {count(int(overall.mistakes.of), 'item')}."
     ]
     if found.promise.allowance >= 0.005:
         said.append(
             f"These items have fewer votes than the run's, which alone would cost "
             f"{100 * found.promise.allowance:.0f} points. The promise counts as broken only beyond that."
         )
-    if broken := [name for name, kept in groups.items() if kept.verdict == BROKEN]:
+    if broken := found.promise.broken_in:
         said.append(f"The promise is for all items together. It fails within {quoted(broken)}.")
     elif groups:
-        said.append(f"It is not shown to fail within any of {count(len(groups), 'group')}.")
+        said.append(f"It is not shown to fail within a group, of {len(groups)} that could be tested.")
     return said
 
 
@@ -177,6 +140,8 @@ def about_shares(found: Checked) -> list[str]:
             "these annotators only" if largest[0][1].speaks_for == PANEL else "people like these annotators"
         )
         said.append(f"The 95% intervals speak for {whom}.")
+    elif found.counts.has_other_classes:
+        said.append("None is given, as many votes had to be left out.")
     elif found.imbalance:
         said.append("None is given, as the votes are not on a random sample.")
     elif found.counts.voted:

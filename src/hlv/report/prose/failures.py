@@ -45,13 +45,14 @@ def slice_sentence(found: Slice, errors: ItemErrors) -> str:
         )
     gold, pred = errors.gold[found.rows].mean(axis=0), errors.pred[found.rows].mean(axis=0)
     k = int(np.argmax(abs(gold - pred) + 1e-6 * (gold - pred)))  # with two classes, the one that it misses
-    lean = "Its errors there favour no one class."
+    lean = ""
     if abs(gold[k] - pred[k]) >= _NOTABLE_LEAN:
         name = errors.labels.classes[k]
-        lean = f"There it expects {pred[k]:.0%} of votes for '{name}', and people give {gold[k]:.0%}."
+        lean = f" It expects {pred[k]:.0%} of votes for '{name}', and people give {gold[k]:.0%}."
     return (
         f"On {len(found.rows):,} {slice_name(found)}{company}, its avoidable error is {found.error:z.3f}, "
-        f"against {found.error_elsewhere:z.3f} elsewhere. {lean}"
+        f"against {found.error_elsewhere:z.3f} elsewhere. "
+        f"On {errors.wrong[found.rows].mean():.0%} of them the votes favour another answer.{lean}"
     )
 
 
