@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from hlv.analysis.check.drift import text_drift
-from hlv.analysis.check.outcome import FAILING, WORKING, Checked
+from hlv.analysis.check.outcome import FAILING, WORKING, Checked, Counts
 from hlv.analysis.check.promise import BROKEN, check_promise
 from hlv.analysis.check.quality import measure_quality
 from hlv.analysis.policies.rules import Promise, Rule
@@ -120,7 +120,7 @@ def verdicts(name, population, trials, rng):
         outcomes = []
         for trial in range(trials):
             reported = sample(source or perfect, REPORTED, rng, *([] if source else [5, True]))
-            new, found = draw(), Checked(None, None, None, True)
+            new, found = draw(), Checked(None, None, Counts(NEW, NEW, 0, NEW, 0), True)
             found.quality = measure_quality(new, reported, prior)
             if source:
                 found.promise = check_promise(policies[trial % 3], new, reported)
