@@ -75,7 +75,7 @@ def test_numbered_votes_go_to_the_worker_beside_them(votes, options):
 
 def test_numbered_columns_of_counts_are_not_taken_for_annotators(read):
     frame = pd.DataFrame({"text": TEXTS, "label_0": [4, 0, 1] * 12, "label_1": [0, 5, 3] * 12})
-    with pytest.raises(InputError, match="more than one way"):
+    with pytest.raises(InputError, match="labels or counts"):
         read(frame)
     assert len(read(frame, layout="counts").item) == 13 * 12
 

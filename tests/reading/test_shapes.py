@@ -157,7 +157,7 @@ def test_pooling_equal_texts_keeps_every_vote_of_a_wide_table(paste, votes):
 
 def test_a_few_rows_of_counts_numbered_from_zero_are_not_annotators(paste):
     frame = pd.DataFrame({"text": TEXTS[:4], "label_0": [3, 0, 1, 6], "label_1": [0, 4, 2, 1]})
-    as_people, as_counts = paste(frame, "more than one way")
+    as_people, as_counts, *_ = paste(frame, "labels or counts")
     assert (len(as_people.item), len(as_counts.item), as_counts.labels.classes) == (8, 17, ("0", "1"))
 
 

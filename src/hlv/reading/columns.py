@@ -26,11 +26,11 @@ from hlv.reading.contents import (
     is_prose,
     is_wordy,
     sample,
-    turns_in,
 )
 from hlv.reading.options import OFF
 from hlv.reading.remarks import Unclear, remedy, warn
 from hlv.reading.tables import CellTable, name_key, remembered, shown
+from hlv.reading.turns import are_dialogues, dialogues
 
 _TEXTS = "sentence|post|tweet|comment|message|content|review|utterance|document|request|testcase|query"
 _THINGS = f"item|text|example|instance|sample|case|task|unit|doc|pair|record|rev|{_TEXTS}"
@@ -121,7 +121,7 @@ def find_texts(
     if pair is not None:
         if len(found := found or plain) == 1 + pair:
             return found
-        told = f"It could be {shown(prose or found)}. Add --text{' NAME' * (1 + pair)}"
+        told = f"It could be {shown(prose or found)}. Add --text {'NAME NAME' if pair else 'NAME'}"
         advice = told if found else f"It has only {shown(table.columns)}."
         raise InputError(f"Cannot tell which column of {table.name} holds the text. {advice}")
     if answers := _two_answers(table, prose):
@@ -154,7 +154,7 @@ def _two_answers(table: CellTable, prose: list[str]) -> list[str]:
     stems: dict[str, list[str]] = {}
     for column in prose:
         if (table.frame[column] != "").mean() > 0.9 and re.search(
-            r"(?i)[a-z]{3}(_?[012]|[_. ][ab])$", column
+            r"(?i)[a-z]{3}([_.]?[012]|[_. ][ab])$", column
         ):
             stems.setdefault(column[:-1].rstrip("_. "), []).append(column)
     return next(
@@ -174,13 +174,12 @@ def read_text(table: CellTable, column: str) -> pd.Series:
     def joined(cell: str) -> str:
         return tidy(" ".join(map(as_text, structure(cell) or [cell])))
 
-    if holds_turns(table, column):
-        return per_value(
-            table[column], lambda cell: tidy("\n".join(turns_in(cell)) or cell.strip("[]")), "category"
-        )
     tokens = holds(table, column, list) and sample(table, column, 50).str.match(r"""\[\s*["']""").mean() > 0.5
     codes, cells = pd.factorize(table[column])
-    texts = per_value(pd.Series(cells), joined) if tokens else tidied(pd.Series(cells))
+    texts = pd.Series(cells)
+    if are_dialogues(texts):
+        texts = pd.Series(dialogues(texts.tolist()), dtype=STRINGS)
+    texts = per_value(texts, joined) if tokens else tidied(texts)
     merged, categories = pd.factorize(texts)
     return pd.Series(pd.Categorical.from_codes(merged[codes], categories), table.frame.index)
 

@@ -5,22 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from hlv.reading.cells import (
-    as_text,
-    find_separator,
-    key,
-    matching,
-    number,
-    parts,
-    structure,
-)
+from hlv.reading.cells import find_separator, key, matching, number, parts, structure
 from hlv.reading.tables import CellTable, remembered
+from hlv.reading.turns import are_dialogues
 
 SUMMARY = re.compile(r"(?i)(.*[\W_])?(gold|maj|majority|final|consensus|adjudicated|mean|total)([\W_].*)?")
-_SPEAKER, _SAID = (
-    ("role", "from", "speaker", "author", "sender"),
-    ("content", "value", "text", "message", "utterance"),
-)
 _WORDS = r"\pL [\pL\d]|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{4}"
 
 
@@ -71,22 +60,7 @@ def holds_text(table: CellTable, column: str) -> bool:
 
 @remembered
 def holds_turns(table: CellTable, column: str) -> bool:
-    cells = [cell for cell in sample(table, column, 20).tolist() if cell != "[]"]
-    return bool(cells) and all(turns_in(cell) for cell in cells)
-
-
-def turns_in(cell: str) -> list[str]:
-    """The lines of a dialogue such as `[{"role": "user", "content": "Hi"}]`. Any other cell has none."""
-    lines = []
-    for turn in turns if isinstance(turns := structure(cell), list) else []:
-        fields = {name.lower(): value for name, value in turn.items()} if isinstance(turn, dict) else {}
-        speaker, said = ([fields[name] for name in names if name in fields] for names in (_SPEAKER, _SAID))
-        if not speaker or not said:
-            return []
-        blocks = said[0] if isinstance(said[0], list) else [said[0]]  # an API's message can be in blocks
-        text = " ".join(as_text(one.get("text") if isinstance(one, dict) else one) for one in blocks)
-        lines.append(f"{as_text(speaker[0])}: {text}")
-    return lines
+    return are_dialogues(sample(table, column, 50))
 
 
 @remembered

@@ -28,9 +28,10 @@ def hard_labels(table: CellTable, column: str, labels: LabelSpace) -> np.ndarray
         is_one = key(cell) in positions or not labels.multilabel
         for name in [cell] if is_one else parts(cell if cell[:1] == "[" else re.sub("[;,]", "|", cell), "|"):
             if key(name) not in positions:
+                for_none = " For no class, write []." if labels.multilabel else ""
                 raise InputError(
                     f"{table.where((codes == code).argmax())}: {column} is {quoted(cell)}, which is not a "
-                    f"class. {suggest(name, labels.classes)}{' For no class, write [].' * labels.multilabel}"
+                    f"class. {suggest(name, labels.classes)}{for_none}"
                 )
             values[code, positions[key(name)]] = 1
     return values[codes]

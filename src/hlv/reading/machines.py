@@ -14,6 +14,7 @@ from hlv.core.errors import InputError, listing, suggest
 from hlv.core.labels import LabelSpace
 from hlv.reading.cells import as_text, key, number, parts, per_value, structure, truth
 from hlv.reading.contents import sample
+from hlv.reading.remarks import note
 from hlv.reading.tables import CellTable, name_key, shown
 
 PREFIX = "machine:"
@@ -21,8 +22,9 @@ PREFIX = "machine:"
 
 _MODEL_NAME = re.compile(
     r"(?i)(?<![a-z])((chat)?gpt|llms?|gemini|gemma|llama|mi[sx]tral|qwen|deepseek|openai|anthropic|grok|olmo"
-    r"|davinci|vicuna|flan|(ro|de|distil)berta?|claude[\W_]*(\d|opus|sonnet|haiku)|phi[\W_]*\d"
-    r"|o\d[\W_](mini|preview|pro)|machine|classifier|(?-i:AI))(?![a-z])"
+    r"|davinci|vicuna|flan|(ro|de|distil)berta?|bert[\W_](base|large)|claude[\W_]*(\d|opus|sonnet|haiku)|phi[\W_]*\d"
+    r"|o\d[\W_](mini|preview|pro)|sonnet|opus|haiku|kimi|glm|command[\W_][ra]"
+    r"|machine|classifier|(?-i:AI))(?![a-z])"
 )
 _ROUNDING = 0.05  # how far from 1 the sum of a row's printed probabilities may be
 
@@ -33,6 +35,7 @@ class Answers:
 
     values: np.ndarray  # [N, K + 1], as in `Texts.machines`
     blank: np.ndarray  # [N], where it said nothing at all
+    rescaled: int = 0  # on how many its probabilities for the classes fell short of 1
 
 
 def looks_like_model(name: str) -> bool:
@@ -96,7 +99,8 @@ def read_answers(table: CellTable, columns: Sequence[str], labels: LabelSpace, l
     too_large = usable & ((totals > 1 + _ROUNDING) | (values.max(axis=1) > 1))
     table.refuse(too_large, columns[0], "A machine's probabilities lie between 0 and 1, and add up to 1.")
     values = values / np.where(usable & (abs(totals - 1) > 1e-9), totals, 1)[:, None]
-    return Answers(np.column_stack([np.where(usable[:, None], values, 0), ~usable]), blank)
+    rescaled = int((usable & (totals < 1 - _ROUNDING)).sum())
+    return Answers(np.column_stack([np.where(usable[:, None], values, 0), ~usable]), blank, rescaled)
 
 
 def _positions(labels: LabelSpace, label_map: Mapping[Any, Any]) -> dict[str, list[int]]:
@@ -124,10 +128,14 @@ def _classes_of_columns(
             found[min(fits, key=len)] = classes
     covered = {k for classes in found.values() for k in classes}
     if missing := [name for k, name in enumerate(labels.classes) if k not in covered]:
-        raise InputError(
+        said = (
             f"{shown(columns, 6)} of {table.name} are read as a machine's probabilities, but none is named "
-            f"after the class {listing(missing, 4)}. Name each column MACHINE_CLASS."
+            f"after the class {listing(missing, 4)}."
         )
+        # A column that is left over may be that class's, under another name or number.
+        if len(found) < max(len(columns), 2):
+            raise InputError(f"{said} Name each column MACHINE_CLASS.")
+        note(f"{said} Its probability is taken as 0.")
     return found
 
 

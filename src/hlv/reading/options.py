@@ -36,7 +36,7 @@ class TableOptions:
     classes: list[str | bool] | None = None
     label_map: dict[str | bool, str | bool | list[str] | None] | None = None
     ordered: bool | None = None
-    total: str | None = None
+    total: str | int | None = None
     cluster: str | None = None
     dev_share: Annotated[float, Field(gt=0, lt=1)] | None = None
     item_file: str | None = None

@@ -87,13 +87,16 @@ def _by_annotator(value: Record) -> list[Record]:
     items = {item for given in value.values() for item in given}
     if len(items) <= max(len(value), 5) or {"text", "label"} & value.keys():
         return []
-    labels = [as_text(label) for given in value.values() for label in given.values()]
-    usual = sum(count for _, count in Counter(labels).most_common(min(len(items) // 2, 100)))
-    if usual < 0.8 * len(labels) or any(label.startswith("{") for label in labels):
-        return []
-    return [
-        {"id": item, "annotator": who, "label": given[item]} for who, given in value.items() for item in given
+    votes = [
+        {"id": item, "annotator": who, **(vote if isinstance(vote, dict) else {"label": vote})}
+        for who, given in value.items()
+        for item, vote in given.items()
     ]
+    if not all("label" in vote for vote in votes):
+        return []
+    labels = [as_text(vote["label"]) for vote in votes]
+    usual = sum(count for _, count in Counter(labels).most_common(min(len(items) // 2, 100)))
+    return votes if usual >= 0.8 * len(labels) else []
 
 
 def _keyed(value: Record) -> list[Record]:

@@ -26,6 +26,11 @@ Row = tuple[int, list[str]]
 """A row's number in its file, and its cells."""
 
 
+_NO_DELIMITER = "\x1f"  # a character that no text holds
+_USUAL_NAME = re.compile(r"(?i)(\w+_)?(id|label|text|sentence|comment|post|tweet|message)")
+_SAMPLE_ROWS = 50  # among which the header is looked for
+
+
 class _BadQuote(InputError):
     pass
 
@@ -77,7 +82,7 @@ def _read_regular(lines: list[str], mark: str, name: str) -> CellTable | None:
     quoting = whole.filter(pc.match_substring(whole, '"'))
     if pc.any(pc.invert(pc.match_substring_regex(quoting, f"^{cell}({separator}{cell})*$"))).as_py():
         return None
-    start = list(_rows(lines[:50], name, delimiter=mark))
+    start = list(_rows(lines[:_SAMPLE_ROWS], name, delimiter=mark))
     header = [tidy(title) for title in start[0][1]]
     if not any(header) or _find_header(start):
         return None
@@ -112,16 +117,33 @@ def _delimiter(lines: list[str], marks: str) -> str:
         single = widths.pop(1, 0)
         return (len(lines) - single, max(widths.values())) if 2 * widths.total() > single else (0, 0)
 
-    if re.fullmatch(r"(?i)text|sentence|comment|post|tweet|message", lines[0].strip(' "')):
-        return "\x1f"  # there is one column, so a comma is part of the text
+    if _has_one_column(lines):
+        return _NO_DELIMITER
     with suppress(csv.Error):
-        return max(marks, key=fit)
+        fits = {mark: fit(mark) for mark in marks}
+        best = max(marks, key=fits.__getitem__)
+        # Lists of equal length hold as many commas in each row. Nothing but a table holds as many tabs.
+        return "\t" if fits["\t"] == fits[best] != (0, 0) else best
     return marks[0]
+
+
+def _has_one_column(lines: list[str]) -> bool:
+    """Whether the first line is a one-word header, so that any commas below it are part of the texts.
+
+    The word could be a title instead, but then a header follows: after a gap, with tabs, or with a usual name.
+    """
+    first, second, *_ = [*filter(str.strip, lines), "", ""]
+    if not re.fullmatch(r"\w+", word := first.strip(' "')):
+        return False
+    names = (cell.strip(' "') for cell in re.split("[,;|]", second))
+    is_set_apart = lines[:2] == [first, ""] and not re.search("[,;] ", second)
+    is_title = is_set_apart or "\t" in second or any(map(_USUAL_NAME.fullmatch, names))
+    return bool(_USUAL_NAME.fullmatch(word)) or not is_title
 
 
 def _rows(lines: list[str], name: str, **dialect: Any) -> Iterator[Row]:
     reader = csv.reader((line + "\n" for line in lines), strict=True, **dialect)
-    mark, done = dialect["delimiter"], 0
+    mark, done, joined = dialect["delimiter"], 0, []
     remedy = 'Put the whole cell in double quotes, and write each quote inside it as "".'
     try:
         for cells in reader:
@@ -130,20 +152,22 @@ def _rows(lines: list[str], name: str, **dialect: Any) -> Iterator[Row]:
                 said = f"{name}, line {start + 1}: a double quote joins lines that look like rows."
                 if mark == "\t":
                     raise _BadQuote(said)
-                if done - start > 2:
-                    doubt(f"{said} If it is part of a text: {remedy}")
+                if done - start > 2 and len(cells) > 1:  # with one column, any line looks like a row
+                    joined.append(said)
             yield start + 1, cells
     except csv.Error as error:
-        long = f"has more than {limits.CELL_CHARACTERS:,} characters, or " * ("limit" in str(error))
+        long = f"has more than {limits.CELL_CHARACTERS:,} characters, or " if "limit" in str(error) else ""
         raise _BadQuote(
             f"{name}, line {done + 1}: a cell {long}opens a double quote and does not end with one. {remedy}"
         ) from None
+    if joined:
+        doubt(f"{joined[0]} ({len(joined):,} such.) If it is part of a text: {remedy}")
 
 
 def from_rows(rows: Iterable[Row], name: str, unit: str) -> CellTable:
     blank_rows: dict[int, int] = {}
     filled = _filled(rows, blank_rows)
-    if not (sample := list(islice(filled, 50))):
+    if not (sample := list(islice(filled, _SAMPLE_ROWS))):
         raise InputError(f"{name} is empty. It needs a header and rows.")
     start = _find_header(sample)
     header = [tidy(cell) for cell in sample[start][1]]

@@ -120,9 +120,8 @@ def forget_corpora() -> None:
 def _describe(corpus: Corpus, pooled: bool) -> None:
     sizes = ", ".join(f"{len(split):,} {name}" for name, split in corpus.splits.items()) + " items"
     if corpus.folds:
-        sizes = (
-            f"{len(corpus.train):,} items in {corpus.folds.count} folds" + ", from all its splits" * pooled
-        )
+        source = ", from all its splits" if pooled else ""
+        sizes = f"{len(corpus.train):,} items in {corpus.folds.count} folds{source}"
     votes = sum(len(split.votes) for split in corpus.splits.values())
     kind = " (synthetic)" if corpus.synthetic else ""
     note(f"Data {corpus.name}{kind}: {sizes}; {votes:,} votes; {len(corpus.labels.classes)} classes.")
@@ -142,9 +141,8 @@ def _describe(corpus: Corpus, pooled: bool) -> None:
 
 def _describe_unseen(whole: Corpus, corpus: Corpus) -> None:
     lost = sum(len(split) - len(corpus.splits[name]) for name, split in whole.splits.items())
+    so = f", so {lost:,} train and dev items that only they voted on are left out" if lost else ""
     note(
         f"{len(corpus.unseen):,} of {len(corpus.annotators):,} annotators are unseen: no model learns from "
-        "their votes"
-        + f", so {lost:,} train and dev items that only they voted on are left out" * (lost > 0)
-        + "."
+        f"their votes{so}."
     )

@@ -51,10 +51,8 @@ class HateXplain(DataSet):
         )
         votes = [vote for post in posts.values() for vote in post["annotators"]]
         if not votes:
-            raise InputError(
-                f"{folder / POSTS} has no votes{f' on the posts that {DIVISIONS} lists' * bool(split)}. "
-                "Copy HateXplain's files there again."
-            )
+            listed = f" on the posts that {DIVISIONS} lists" if split else ""
+            raise InputError(f"{folder / POSTS} has no votes{listed}. Copy HateXplain's files there again.")
         item = np.repeat(np.arange(len(posts)), [len(post["annotators"]) for post in posts.values()])
         for group in {target for vote in votes for target in vote["target"]} - {"None"}:
             names = np.array([group in vote["target"] for vote in votes])

@@ -15,8 +15,8 @@ from hlv.reading.contents import holds_text, is_wordy, words
 from hlv.reading.machines import looks_like_model
 from hlv.reading.options import OFF, TableOptions, as_list
 from hlv.reading.remarks import Remedy, Unclear, doubt, note, object_to, remedy, warn
-from hlv.reading.tables import CellTable, shown
-from hlv.reading.votes.plan import Plan
+from hlv.reading.tables import CellTable, name_key, shown
+from hlv.reading.votes.roles import ColumnRoles
 from hlv.reading.votes.shapes import names_people
 from hlv.reading.votes.subquestions import as_part_of_item, second_question
 
@@ -24,30 +24,30 @@ _KINDS_OF_MACHINE = ["llm", "ai", "model", "machine", "bot", "gpt", "auto", "aut
 _MOST_COMPARED = 60  # items, each with each
 
 
-def check_items(table: CellTable, plan: Plan, options: TableOptions, items: pd.DataFrame) -> None:
+def check_items(table: CellTable, roles: ColumnRoles, options: TableOptions, items: pd.DataFrame) -> None:
     """Items that share a text may be one item, or may differ in a field that is not read."""
-    if not plan.text or not plan.id or options.id is not None:
+    if not roles.text or not roles.id or options.id is not None:
         return
     copies = items.duplicated(
-        [name for name in (*field_columns(len(plan.text)), "split") if name in items]
+        [name for name in (*field_columns(len(roles.text)), "split") if name in items]
     ).sum()
     if not copies:
         return
     are_many, remedies = copies >= len(items) / 4, []
-    texts = combine([table[column] for column in plan.text])
-    for column in plan.free(table) if are_many else ():
+    texts = combine([table[column] for column in roles.text])
+    for column in roles.free(table) if are_many else ():
         if is_wordy(table, column) and len(items) - copies / 2 < distinct(texts, table[column]) <= len(items):
-            remedies.append(remedy(f"if {column} is part of the item", text=[*plan.text, column]))
-    anonymous = {"annotator": OFF} if plan.layout == "wide" and not plan.anonymous else {}
+            remedies.append(remedy(f"if {column} is part of the item", text=[*roles.text, column]))
+    anonymous = {"annotator": OFF} if roles.layout == "wide" and not roles.anonymous else {}
     remedies.append(remedy("to pool them", id=OFF, **anonymous))
     (doubt if are_many else note)(
-        f"{copies:,} × item with another's text and its own {plan.id[0]}.", *remedies
+        f"{copies:,} × item with another's text and its own {roles.id[0]}.", *remedies
     )
 
 
-def check_copies(plan: Plan, options: TableOptions, texts: pd.DataFrame, votes: pd.DataFrame) -> None:
+def check_copies(roles: ColumnRoles, options: TableOptions, texts: pd.DataFrame, votes: pd.DataFrame) -> None:
     """With no ids, a text that one annotator edited makes two items, each short of votes."""
-    if plan.id or options.id is not None or "annotator" not in votes:
+    if roles.id or options.id is not None or "annotator" not in votes:
         return
     sizes = votes["item"].value_counts()
     short = sizes.index[sizes < sizes.median()]
@@ -67,49 +67,55 @@ def check_copies(plan: Plan, options: TableOptions, texts: pd.DataFrame, votes: 
         )
 
 
-def _models(table: CellTable, plan: Plan, people: list[str]) -> list[str]:
+def _models(table: CellTable, roles: ColumnRoles, people: list[str]) -> list[str]:
     """The annotators who are models by their names, or by a column such as `annotator_type`."""
     models = [who for who in people if looks_like_model(who)]
     if models:  # beside other models, this is no first name
         models += [who for who in people if who.casefold() == "claude"]
-    for column in plan.free(table) if plan.annotator else ():
-        if len(kinds := words(table, column)) <= 4 and kinds & {"human", "person"}:
-            who, is_model = table[str(plan.annotator)], table[column].str.lower().isin(_KINDS_OF_MACHINE)
-            if distinct(who, is_model) == distinct(who):
-                models += who[is_model].unique().tolist()
+    for column in roles.free(table) if roles.annotator else ():
+        if not 1 < len(words(table, column)) <= 4:
+            continue
+        marks = _KINDS_OF_MACHINE
+        if asked := re.fullmatch(rf"(is)?(human|person|{'|'.join(marks)})", name_key(column)):
+            marks = ["false", "no", "0"] if asked[2] in ("human", "person") else ["true", "yes", "1"]
+        who, is_model = table[str(roles.annotator)], table[column].str.lower().isin(marks)
+        if distinct(who, is_model) == distinct(who):
+            models += who[is_model].unique().tolist()
     return [who for who in people if who in models]
 
 
-def check_annotators(table: CellTable, plan: Plan, options: TableOptions, votes: pd.DataFrame) -> None:
+def check_annotators(
+    table: CellTable, roles: ColumnRoles, options: TableOptions, votes: pd.DataFrame
+) -> None:
     """Models and questions are no annotators."""
     people = [str(who) for who in votes["annotator"].dropna().unique()] if "annotator" in votes else []
-    if models := _models(table, plan, people):
+    if models := _models(table, roles, people):
         told = remedy("if they are machines", machines=[*as_list(options.machines), *models])
         doubt(f"{shown(models)}: this seems to be a model, but is counted as a person.", told)
-    if plan.layout == "wide" and options.layout is None and not plan.anonymous and are_questions(people):
+    if roles.layout == "wide" and options.layout is None and not roles.anonymous and are_questions(people):
         raise Unclear(
             f"{shown(people)} of {table.name} are named like questions, and would be read as annotators.",
-            *(remedy("to read one question", label=column) for column in plan.label[:4]),
+            *(remedy("to read one question", label=column) for column in roles.label[:4]),
             remedy("if they are annotators", layout="wide"),
         )
 
 
-def check_votes(table: CellTable, plan: Plan, options: TableOptions, votes: pd.DataFrame) -> None:
+def check_votes(table: CellTable, roles: ColumnRoles, options: TableOptions, votes: pd.DataFrame) -> None:
     """`votes` has each vote's `item`, `row`, `answer` and perhaps `annotator`."""
     named = votes.dropna() if "annotator" in votes else votes[:0].assign(annotator="")
     pairs = combine([named["item"], named["annotator"]])
     has_repeats = distinct(pairs) < 0.95 * len(named)
     if (votes["item"].value_counts() == 1).mean() > 0.9:
-        _lone_votes(table, plan, options, named)
-    slots = [remedy("if the columns are numbered votes", annotator=OFF)] if plan.layout == "wide" else []
+        _lone_votes(table, roles, options, named)
+    slots = [remedy("if the columns are numbered votes", annotator=OFF)] if roles.layout == "wide" else []
     is_open = options.text is None and options.id is None
-    if (is_open or has_repeats) and (column := second_question(table, plan, votes, has_repeats)):
+    if (is_open or has_repeats) and (column := second_question(table, roles, votes, has_repeats)):
         said = f"An item's votes fall into sets by {column}."
-        (object_to if has_repeats else doubt)(said, as_part_of_item(table, plan, column), *slots)
+        (object_to if has_repeats else doubt)(said, as_part_of_item(table, roles, column), *slots)
         return
-    if plan.multilabel:
+    if roles.multilabel:
         return
-    _agreement(plan, options, votes)
+    _agreement(roles, options, votes)
     if distinct(pairs, named["answer"]) > 1.05 * distinct(pairs) + 2:
         object_to(
             "Annotators often give an item different labels, and only the last counts.",
@@ -117,10 +123,10 @@ def check_votes(table: CellTable, plan: Plan, options: TableOptions, votes: pd.D
         )
 
 
-def _lone_votes(table: CellTable, plan: Plan, options: TableOptions, named: pd.DataFrame) -> None:
+def _lone_votes(table: CellTable, roles: ColumnRoles, options: TableOptions, named: pd.DataFrame) -> None:
     if 1 < named["annotator"].nunique() < len(named) / 3:
         recurring = [
-            c for c in plan.free(table) if holds_text(table, c) and 3 < distinct(table[c]) <= len(table) / 2
+            c for c in roles.free(table) if holds_text(table, c) and 3 < distinct(table[c]) <= len(table) / 2
         ]
         remedies = [remedy("if that is the text", text=column, id=OFF) for column in recurring]
         said = "Nearly every item has one vote, although annotators recur. The text or the id may be wrong."
@@ -129,21 +135,21 @@ def _lone_votes(table: CellTable, plan: Plan, options: TableOptions, named: pd.D
         doubt("Nearly every item has one vote. If other columns hold the votes, name them in data.label.")
 
 
-def _agreement(plan: Plan, options: TableOptions, votes: pd.DataFrame) -> None:
+def _agreement(roles: ColumnRoles, options: TableOptions, votes: pd.DataFrame) -> None:
     sizes, same = votes["item"].value_counts(), votes.value_counts(["item", "answer"])
     pairs, agreeing = (sizes * (sizes - 1)).sum(), (same * (same - 1)).sum()
     by_chance = pairs * (votes["answer"].value_counts(normalize=True) ** 2).sum()
-    may_be_questions = plan.layout == "wide" and options.layout is None and not names_people(plan.label)
+    may_be_questions = roles.layout == "wide" and options.layout is None and not names_people(roles.label)
     remedies: list[Remedy] = []
     if may_be_questions:
-        remedies = [remedy("if each column is a question", label=column) for column in plan.label[:3]]
+        remedies = [remedy("if each column is a question", label=column) for column in roles.label[:3]]
     if by_chance > 15 and agreeing < by_chance / 3:
         said = (
             "Votes agree far less than by chance. They may be ids, one vote's classes or several questions."
         )
         object_to(said, *remedies)
     elif may_be_questions and by_chance > 50 and agreeing - by_chance < 0.05 * (pairs - by_chance):
-        said = f"{shown(plan.label, 4)} are read as annotators, but agree no more than by chance."
+        said = f"{shown(roles.label, 4)} are read as annotators, but agree no more than by chance."
         doubt(said, *remedies, remedy("if they are annotators", layout="wide"))
 
 

@@ -15,7 +15,7 @@ from hlv.reading.options import OFF, TableOptions
 from hlv.reading.remarks import Remedy, Unclear, doubt, remedy
 from hlv.reading.tables import CellTable
 from hlv.reading.votes.checks import lookalikes
-from hlv.reading.votes.plan import Plan
+from hlv.reading.votes.roles import ColumnRoles
 
 _PLACEHOLDER = re.compile(r"(?i)nan|n/?a|<na>|null|\\n|[-?]+|#n/a|#[\w/]+[!?]")
 _MISSING_CODE = re.compile(r"-1|-?9+[89]?|-?77+|-?88+")  # as surveys write "no answer"
@@ -27,10 +27,10 @@ def mapping(options: TableOptions, when: str, entries: Mapping[str, Any]) -> Rem
 
 
 def refuse_non_votes(
-    table: CellTable, plan: Plan, options: TableOptions, cells: Sequence[list[str]], uses: np.ndarray
+    table: CellTable, roles: ColumnRoles, options: TableOptions, cells: Sequence[list[str]], uses: np.ndarray
 ) -> None:
     """JSON, rankings and lists of votes are no sets of classes. `cells` has each distinct cell's labels."""
-    column, total = plan.label[0] if plan.label else "", uses.sum()
+    column, total = roles.label[0] if roles.label else "", uses.sum()
     where = f"{column} of {table.name}"
     is_json = [any(name[0] in "[{" and structure(name) for name in names) for names in cells]
     if uses[is_json].sum() > total / 10 and options.classes is None:
@@ -42,7 +42,7 @@ def refuse_non_votes(
     sets = [frozenset(map(key, names)) for names in cells]
     has_repeats = [len(unique) < len(names) for unique, names in zip(sets, cells, strict=True)]
     if uses[has_repeats].sum() > total / 10 and options.multilabel is None:
-        remedies = [remedy("if each entry is a vote", annotator=OFF)] if plan.annotator else []
+        remedies = [remedy("if each entry is a vote", annotator=OFF)] if roles.annotator else []
         if uses[has_repeats].sum() < total / 2:
             remedies.append(remedy("to count each class once", multilabel=True))
         raise Unclear(
@@ -50,21 +50,29 @@ def refuse_non_votes(
             *remedies,
             otherwise="If its entries are about parts of a text, give each part a row of its own.",
         )
+    _refuse_rankings(table, column, options, cells, uses)
+
+
+def _refuse_rankings(
+    table: CellTable, column: str, options: TableOptions, cells: Sequence[list[str]], uses: np.ndarray
+) -> None:
+    """Sets of classes differ in size. Rankings are equally long, and list the same labels in other orders."""
     if all(len(names) == 1 and names[0].count(">") > 1 for names in cells if names):  # `a>b` is a class
         cells = [[part.strip() for name in names for part in name.split(">")] for names in cells]
-        sets = [frozenset(map(key, names)) for names in cells]
-    every = frozenset().union(*sets)
-    is_full = [
-        len(names) == len(every) > 1 and unique == every for unique, names in zip(sets, cells, strict=True)
-    ]
-    if (
-        options.classes is None
-        and sum(is_full) > 1
-        and uses[is_full].sum() > 0.9 * uses[[bool(names) for names in cells]].sum()
+    orders = [tuple(map(key, names)) for names in cells]
+    sizes = np.array([len(order) if len(set(order)) == len(order) else -1 for order in orders])
+    longest = {order for order in orders if len(order) == sizes.max() > 1}
+    is_reordered = len(set(map(frozenset, longest))) < len(longest)
+    if options.classes is not None or not is_reordered:
+        return
+    is_full = sizes.max() == len(set().union(*orders))
+    if uses[sizes == sizes.max()].sum() > 0.9 * uses[sizes != 0].sum() and (
+        is_full or not options.multilabel
     ):
         raise Unclear(
-            f"{where} holds rankings: each vote lists every label, in its own order.",
+            f"{column} of {table.name} holds rankings: each vote puts {sizes.max()} labels in an order.",
             remedy("to take the first choice as the vote", label=f"{column}.0"),
+            *([] if is_full else [remedy("if the order means nothing", multilabel=True)]),
             otherwise="hlv learns classes. Put each vote's first choice in a column of its own.",
         )
 
@@ -97,7 +105,7 @@ def check_classes(votes: Mapping[str, int], options: TableOptions) -> None:
         slip, meant = next(iter(slips.items()))
         said = f"{quoted(meant)} and {quoted(slip)} are read as two classes."
         doubt(said, mapping(options, "if they are one", slips))
-    if odd := _placeholders(list(votes)):
+    if odd := _placeholders(votes):
         said = f"{quoted(odd[0])} is read as a class."
         doubt(said, mapping(options, "if it means no vote", dict.fromkeys(odd[:5])))
 
@@ -129,10 +137,12 @@ def _may_stand_for(slip: str, name: str) -> bool:
     )
 
 
-def _placeholders(classes: list[str]) -> list[str]:
+def _placeholders(votes: Mapping[str, int]) -> list[str]:
     """Words among numbers or the reverse, `n/a` and its like, and a code such as -99 far from a scale."""
-    words = [name for name in classes if math.isnan(number(name))]
-    numbers = [name for name in classes if name not in words]
+    if set(votes) == {"-1", "0", "1"} and votes["-1"] < min(votes["0"], votes["1"]) / 4:
+        return ["-1"]  # too rare for the end of a scale
+    words = [name for name in votes if math.isnan(number(name))]
+    numbers = [name for name in votes if name not in words]
     if words:
         return min(words, numbers, key=len) or [name for name in words if _PLACEHOLDER.fullmatch(name)]
     scale = sorted(number(name) for name in numbers if not _MISSING_CODE.fullmatch(name))

@@ -17,7 +17,7 @@ from hlv.reading.remarks import Unclear, doubt, note, remedy, warn
 from hlv.reading.tables import CellTable, shown
 from hlv.reading.votes.class_checks import check_classes, mapping, refuse_non_votes, refuse_open_ended
 from hlv.reading.votes.lists import labels_in
-from hlv.reading.votes.plan import Plan
+from hlv.reading.votes.roles import ColumnRoles
 
 Answer = list[str] | None
 """The labels of one vote. None is no vote."""
@@ -26,7 +26,7 @@ Answer = list[str] | None
 def classify(
     table: CellTable,
     votes: pd.DataFrame,
-    plan: Plan,
+    roles: ColumnRoles,
     options: TableOptions,
     is_strict: bool,
     of_machines: list[str],
@@ -36,16 +36,16 @@ def classify(
     Unless `is_strict`, a label outside `data.classes` is left out, and is no error. `of_machines` are the
     labels that `data.label_map` may name although no person used them.
     """
-    column = f"{shown(plan.label, 3)} of {table.name}"
-    if plan.label and options.classes is None and not options.label_map:
-        options = replace(options, classes=table.attrs.get("class_names", {}).get(plan.label[0]))
+    column = f"{shown(roles.label, 3)} of {table.name}"
+    if roles.label and options.classes is None and not options.label_map:
+        options = replace(options, classes=table.attrs.get("class_names", {}).get(roles.label[0]))
     codes, distinct = pd.factorize(votes["cell"])
     cells, uses = distinct.tolist(), np.bincount(codes, minlength=len(distinct))
     known = {key(as_text(name)) for name in [*(options.classes or []), *(options.label_map or {})]}
     cells = without_padding(cells, known)
-    raw = [[*filter(None, names)] for names in labels_in(cells, known, plan.multilabel, table.name)]
-    refuse_non_votes(table, plan, options, raw, uses)
-    rename = _renaming(options, [name for names in [*raw, plan.classes, of_machines] for name in names])
+    raw = [[*filter(None, names)] for names in labels_in(cells, known, roles.multilabel, table.name)]
+    refuse_non_votes(table, roles, options, raw, uses)
+    rename = _renaming(options, [name for names in [*raw, roles.classes, of_machines] for name in names])
     blank = rename.get("blank")
     answers = [_mapped(names, rename) if cell else blank for cell, names in zip(cells, raw, strict=True)]
 
@@ -61,12 +61,12 @@ def classify(
         return table.where(votes["row"].iloc[np.argmax(codes == code)])
 
     several = [code for code, names in enumerate(raw) if len(set(map(key, names))) > 1]
-    if several and plan.multilabel is False:
+    if several and roles.multilabel is False:
         size = len(raw[several[0]])
         raise Unclear(
             f"{where(several[0])} marks {size} classes.", remedy(multilabel=True), otherwise="Keep one."
         )
-    multilabel = bool(plan.multilabel or several or any(len(new or ()) > 1 for new in rename.values()))
+    multilabel = bool(roles.multilabel or several or any(len(new or ()) > 1 for new in rename.values()))
     counts = np.array([answer is not None and (multilabel or len(answer) > 0) for answer in answers], bool)
     is_blank = np.array([not names for names in raw], bool)
     blanks, unmapped = (int(uses[~counts & rows].sum()) for rows in (is_blank, ~is_blank))
@@ -74,19 +74,19 @@ def classify(
         warn(
             "A blank label is no vote.", mapping(options, "if it means 'none of the classes'", {"blank": []})
         )
-    empty = uses[cells.index("[]")] if "[]" in cells and not plan.classes else 0
+    empty = uses[cells.index("[]")] if "[]" in cells and not roles.classes else 0
     if multilabel and empty and "empty" not in rename:
         told = mapping(options, "if it means 'not labelled'", {"empty": None})
         say = doubt if empty > len(votes) / 4 or len(table.parts) > 1 else note
         say(f"{empty:,} × [] is a vote for none of the classes.", told)
 
     spelt = [(name, int(n)) for answer, n in zip(answers, uses, strict=True) for name in answer or ()]
-    spelt += [(name, 0) for name in _mapped(plan.classes, rename) or () if plan.classes]
+    spelt += [(name, 0) for name in _mapped(roles.classes, rename) or () if roles.classes]
     if options.classes is None:
         others = [
             c
-            for c in plan.free(table)
-            if plan.annotator and options.label is None and 1 < len(words(table, c)) <= 20
+            for c in roles.free(table)
+            if roles.annotator and options.label is None and 1 < len(words(table, c)) <= 20
         ]
         refuse_open_ended(sorted({key(name) for name, _ in spelt}), column, int(uses[counts].sum()), others)
     classes = _classes(spelt, options, column, multilabel)

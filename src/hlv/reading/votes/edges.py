@@ -1,13 +1,14 @@
-"""Tidying a table before it is planned: a header that is data, a footer that is not, and ticked options."""
+"""Tidying a table first: a header that is data, a footer that is not, pairs, and ticked options."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hlv.reading.cells import STRINGS, number
+from hlv.reading.cells import STRINGS, as_text, number, per_value, structure
 from hlv.reading.columns import ANNOTATOR, ID, LABEL, TEXT, usual
-from hlv.reading.contents import is_code, is_prose, sample, words
+from hlv.reading.contents import holds, is_code, is_prose, sample, words
 from hlv.reading.remarks import note
 from hlv.reading.tables import CellTable
 
@@ -20,7 +21,8 @@ def with_header(table: CellTable) -> CellTable:
         return table
     recurs = []
     for column, cell in zip(table.columns, first, strict=True):
-        recurs.append(bool((table[column] == cell).any()) and len(words(table, column)) > 1)
+        is_list = cell.startswith("[") and holds(table, column, list)
+        recurs.append(is_list or (bool((table[column] == cell).any()) and len(words(table, column)) > 1))
         own, cells = pd.Series([cell], dtype=STRINGS), sample(table, column)
         if not (recurs[-1] or (is_code(own) and is_code(cells)) or (is_prose(own) and is_prose(cells))):
             return table
@@ -30,6 +32,36 @@ def with_header(table: CellTable) -> CellTable:
     note(f"{table.name} has no header, so its columns are called {names[0]} to {names[-1]}.")
     row = pd.DataFrame([first], [table.frame.index[0] - 1], names, STRINGS)
     return table.holding(pd.concat([row, table.frame.set_axis(names, axis=1)]))
+
+
+def with_objects(table: CellTable) -> CellTable:
+    """Votes that pair names with values in another way become objects, such as `{"ann": "yes"}`."""
+    for column in (c for c in usual(table.columns, LABEL) if holds(table, c, (list, dict))):
+        some = [_pairs(cell) for cell in sample(table, column, 200) if cell != "[]"]
+        names, values = ({as_text(pair[side]) for pairs in some for pair in pairs} for side in (0, 1))
+        if some and all(some) and not names & values:  # or else they are votes for two classes each
+            cells = per_value(table[column], lambda cell: as_text(dict(_pairs(cell)) or cell))
+            others = [c for c in table.columns if not c.startswith(f"{column}.")]
+            table = table.holding(table.frame[others].assign(**{column: cells}))
+    return table
+
+
+def _pairs(cell: str) -> list[tuple[str, Any]]:
+    """Of `[["ann", "yes"]]`, `[{"label": "yes", "count": 2}]` or `{"name": ["yes"], "count": [2]}`."""
+    entries = structure(cell) or []
+    if isinstance(entries, dict):
+        lists = [inner for inner in entries.values() if isinstance(inner, list)]
+        is_parallel = len(lists) == len(entries) and len(set(map(len, lists))) == 1
+        rows = zip(*lists, strict=True) if is_parallel else ()
+        entries = [dict(zip(entries, row, strict=True)) for row in rows]
+    pairs = []
+    for entry in entries:
+        if isinstance(entry, dict) and "count" in entry:
+            entry = [*(value for name, value in entry.items() if name != "count"), entry["count"]]
+        if not (isinstance(entry, list) and len(entry) == 2 and isinstance(entry[0], str)):
+            return []
+        pairs.append((entry[0], entry[1]))
+    return pairs if len(dict(pairs)) == len(pairs) else []
 
 
 def with_marks(table: CellTable) -> CellTable:

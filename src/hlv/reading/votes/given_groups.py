@@ -17,7 +17,7 @@ from hlv.reading.options import TableOptions, is_file_name
 from hlv.reading.remarks import warn
 from hlv.reading.tables import shown
 from hlv.reading.votes.groups import read_groups
-from hlv.reading.votes.plan import Plan
+from hlv.reading.votes.roles import ColumnRoles
 
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")  # scripts without spaces between words
 
@@ -87,5 +87,5 @@ def _from_table(path: Path, ids: list[str]) -> pd.DataFrame:
         )
     if missing := len(known - set(listed)):
         warn(f"{table.name} lacks {missing:,} × item, whose groups are unknown.")
-    found, _ = read_groups(table, Plan(text=[], label=[], id=[], groups=columns), TableOptions(), item)
+    found, _ = read_groups(table, ColumnRoles(text=[], label=[], id=[], groups=columns), TableOptions(), item)
     return pd.DataFrame(found, listed).reindex(ids).reset_index(drop=True)

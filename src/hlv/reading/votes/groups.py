@@ -30,21 +30,21 @@ from hlv.reading.remarks import note, remedy, warn
 from hlv.reading.tables import CellTable, shown
 from hlv.reading.votes.checks import warn_of_lookalikes
 from hlv.reading.votes.layouts import short_names
-from hlv.reading.votes.plan import Plan
+from hlv.reading.votes.roles import ColumnRoles
 
 # These say yes or no only beside their own opposite: `F` and `X` can be genders, `IN` and `NO` countries.
 _OPPOSITES = {"in": "out", "on": "off", "f": "t"}
 
 
 def read_groups(
-    table: CellTable, plan: Plan, options: TableOptions, item: np.ndarray
+    table: CellTable, roles: ColumnRoles, options: TableOptions, item: np.ndarray
 ) -> tuple[dict[str, Any], str | None]:
     """`VoteTable`'s columns of groups, and the rule if votes name them. `item` numbers each row's item."""
     share, rule, size, vote = options.group_share, None, item.max() + 1, np.arange(len(item))
-    if plan.annotator and share:  # an annotator can have a row for each group that they name
-        vote = combine([item, who := table[plan.annotator], np.where(who == "", vote, -1)])
+    if roles.annotator and share:  # an annotator can have a row for each group that they name
+        vote = combine([item, who := table[roles.annotator], np.where(who == "", vote, -1)])
     found: list[tuple[str, str, Any]] = []
-    for column, short in zip(plan.groups, short_names(plan.groups, as_list(options.groups)), strict=True):
+    for column, short in zip(roles.groups, short_names(roles.groups, as_list(options.groups)), strict=True):
         codes, cells = pd.factorize(table[column])
         known = np.array([not is_unknown(cell) for cell in cells])
         if odd := [repr(cell) for cell in cells[~known] if cell]:
@@ -61,23 +61,24 @@ def read_groups(
         if mixed.any() or ((stated > 0) & (stated < np.bincount(item))).any():
             rule = group_rule(share)
         if mixed.any() and not share:
-            others = [other for other in plan.groups if other != column] or OFF
+            others = [other for other in roles.groups if other != column] or OFF
             as_trait = remedy(
                 "if it describes the annotator",
-                annotator_groups=[*plan.annotator_groups, column],
+                annotator_groups=[*roles.annotator_groups, column],
                 groups=others,
             )
             warn(
                 f"{column} differs between the rows of {mixed.sum():,} × item; each is in every group that a "
                 "row names.",
                 remedy("to ask for half of its votes", group_share=0.5),
-                *([as_trait] if plan.annotator else []),
+                *([as_trait] if roles.annotator else []),
             )
     if share and not rule:
         warn("data.group_share changes nothing: no item's votes differ in the groups that they name.")
     uses = Counter(name.casefold() for _, name, _ in found)
     clashing = {column for column, name, _ in found if uses[name.casefold()] > 1 and name != column}
-    return {f"group:{f'{c}_' * (c in clashing)}{name}": member for c, name, member in found}, rule
+    named = {f"{c}_{name}" if c in clashing else name: member for c, name, member in found}
+    return {f"group:{name}": member for name, member in named.items()}, rule
 
 
 def _members(
@@ -117,14 +118,14 @@ def _members(
 
 
 def read_traits(
-    table: CellTable, plan: Plan, votes: pd.DataFrame, options: TableOptions
+    table: CellTable, roles: ColumnRoles, votes: pd.DataFrame, options: TableOptions
 ) -> pd.DataFrame | None:
     """A row per annotator."""
-    if not plan.annotator_groups and options.annotator_file is None:
+    if not roles.annotator_groups and options.annotator_file is None:
         return None
-    if "annotator" not in votes or plan.anonymous:
+    if "annotator" not in votes or roles.anonymous:
         raise InputError("Traits need annotator ids, and this table has none. Set data.annotator.")
-    people, columns = votes["annotator"], {c: table[c].iloc[votes["row"]] for c in plan.annotator_groups}
+    people, columns = votes["annotator"], {c: table[c].iloc[votes["row"]] for c in roles.annotator_groups}
     if options.annotator_file is not None:
         people, columns = _from_file(Path(options.annotator_file), people.dropna().unique().tolist(), options)
     leaves = [c[6:] if c.startswith("trait:") else c.rpartition(".")[2] or c for c in columns]

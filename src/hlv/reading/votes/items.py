@@ -16,37 +16,37 @@ from hlv.reading.options import OFF
 from hlv.reading.remarks import Unclear, doubt, remedy, warn
 from hlv.reading.sources import SPLIT_NAMES
 from hlv.reading.tables import CellTable
-from hlv.reading.votes.plan import Plan
+from hlv.reading.votes.roles import ColumnRoles
 
 _DRAWN = remedy("to draw the splits anew", split=OFF)
 
 
 def read_items(
-    table: CellTable, plan: Plan, file_splits: list[str], voted: np.ndarray
+    table: CellTable, roles: ColumnRoles, file_splits: list[str], voted: np.ndarray
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """A row per item, as in `VoteTable.items`, and the item of each of the table's rows.
 
     `voted` marks the rows that hold a person's label.
     """
-    texts = [read_text(table, column) for column in plan.text]
+    texts = [read_text(table, column) for column in roles.text]
     texts = texts or [pd.Series("", table.frame.index, STRINGS)]
-    ids = item_ids(table, plan.id, texts)
+    ids = item_ids(table, roles.id, texts)
     has_text = np.any([cells != "" for cells in texts], axis=0)
-    if not plan.text:
-        table.refuse((ids == "") & voted, plan.id[0], "With no texts, each vote needs its item's id.")
+    if not roles.text:
+        table.refuse((ids == "") & voted, roles.id[0], "With no texts, each vote needs its item's id.")
     elif not has_text.any():
-        raise InputError(f"{plan.text[0]} of {table.name} is blank in every row. Check data.text.")
+        raise InputError(f"{roles.text[0]} of {table.name} is blank in every row. Check data.text.")
     if (lost := (ids == "") & has_text).any():
         where = table.where(lost.argmax())
         warn(f"{lost.sum():,} × row with a blank id, first in {where}. Its text identifies the item.")
         hashed = item_ids(table, [], texts)
         ids = ids.mask(lost, _stated(ids, hashed, lost).fillna(hashed).array)
     keys = {"id": ids}
-    if plan.split:
-        splits, blank = per_value(table[plan.split], _split_named), table[plan.split] == ""
+    if roles.split:
+        splits, blank = per_value(table[roles.split], _split_named), table[roles.split] == ""
         splits = splits.mask(blank, _stated(splits, ids, blank).array) if blank.any() else splits
         why = "It must be train, dev (or validation) or test."
-        table.refuse(splits.isna() & voted & (has_text | (not plan.text)), plan.split, why, _DRAWN)
+        table.refuse(splits.isna() & voted & (has_text | (not roles.text)), roles.split, why, _DRAWN)
         keys["split"] = splits.fillna("train")
     elif file_splits:
         keys["split"] = pd.Series(as_column(file_splits).take(table.part))
@@ -54,14 +54,14 @@ def read_items(
     items = pd.DataFrame({name: column.iloc[firsts(item)].array for name, column in keys.items()})
 
     fields = field_columns(len(texts))
-    for name, column, cells in zip(fields, plan.text or [""], texts, strict=True):
-        items[name] = _one_each(table, plan, item, ids, cells, column)
-    if plan.cluster:
-        clusters = _one_each(table, plan, item, ids, read_ids(table, plan.cluster), plan.cluster)
+    for name, column, cells in zip(fields, roles.text or [""], texts, strict=True):
+        items[name] = _one_each(table, roles, item, ids, cells, column)
+    if roles.cluster:
+        clusters = _one_each(table, roles, item, ids, read_ids(table, roles.cluster), roles.cluster)
         items["cluster"] = clusters.mask(clusters == "")
     # Ids may restart in each split, but then their texts differ.
     twice = items.duplicated(["id", *fields], keep=False)
-    if plan.split and plan.id and len(found := items[twice & (items["text"] != "")]):
+    if roles.split and roles.id and len(found := items[twice & (items["text"] != "")]):
         splits = found["split"][found["id"] == (id_ := found["id"].iloc[0])]
         raise Unclear(
             f"The item {quoted(id_)} has votes in {listing(splits)}. A model would be tested on what it was "
@@ -72,7 +72,7 @@ def read_items(
 
 
 def _one_each(
-    table: CellTable, plan: Plan, item: np.ndarray, ids: pd.Series, cells: pd.Series, column: str
+    table: CellTable, roles: ColumnRoles, item: np.ndarray, ids: pd.Series, cells: pd.Series, column: str
 ) -> pd.Series:
     """The one value that each item has in a column. A blank cell takes it from the item's other rows."""
     rows, codes, source = np.flatnonzero(cells != ""), pd.factorize(cells)[0], firsts(item)
@@ -81,7 +81,7 @@ def _one_each(
     values = cells.iloc[source].astype(STRINGS).reset_index(drop=True)
     if not len(differ):
         return values
-    count, is_text = distinct(item[differ]), column in plan.text
+    count, is_text = distinct(item[differ]), column in roles.text
     pairs = dict.fromkeys(zip(cells.iloc[source[item[differ]]], cells.iloc[differ], strict=True))
     if is_text and all(is_edited_copy(*pair, is_rare=count <= len(source) / 10) for pair in pairs):
         doubt(f"{count:,} × item has slightly different texts in {column}. The commonest is kept.")
@@ -99,12 +99,14 @@ def _one_each(
     said += "".join(sides) + "\n"
     if not is_text:
         raise InputError(f"{said}Give an item one cluster.")
-    steady = [c for c in plan.free(table) if holds_text(table, c) and distinct(item, table[c]) == len(source)]
-    may_be_annotator = not plan.annotator and distinct(item, cells) > 0.97 * len(table) > distinct(cells)
+    steady = [
+        c for c in roles.free(table) if holds_text(table, c) and distinct(item, table[c]) == len(source)
+    ]
+    may_be_annotator = not roles.annotator and distinct(item, cells) > 0.97 * len(table) > distinct(cells)
     raise Unclear(
         f"{said}An id must stand for one item.",
         *(remedy("if that is the text", text=other) for other in steady[:2]),
-        *([remedy("if it says who voted", annotator=plan.id[0], id=OFF)] if may_be_annotator else []),
+        *([remedy("if it says who voted", annotator=roles.id[0], id=OFF)] if may_be_annotator else []),
         remedy("to tell items apart by their texts", id=OFF),
     )
 

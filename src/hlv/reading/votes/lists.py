@@ -26,7 +26,7 @@ from hlv.reading.contents import holds, sample
 from hlv.reading.remarks import Remedy, Unclear, doubt, note, remedy
 from hlv.reading.tables import CellTable, shown
 from hlv.reading.votes.numbered_columns import are_voters
-from hlv.reading.votes.plan import ANNOTATOR_ELSEWHERE, Plan
+from hlv.reading.votes.roles import ANNOTATOR_ELSEWHERE, ColumnRoles
 
 
 def _either(otherwise: str) -> tuple[Remedy, Remedy]:
@@ -82,26 +82,26 @@ def _lists_classes(cells: Sequence[str], mark: str, where: str, known: set[str])
     raise Unclear(f"{where} has labels such as {quoted(joined[0])}.", *_either("the name of one"))
 
 
-def explode(table: CellTable, plan: Plan) -> tuple[CellTable, Plan]:
+def explode(table: CellTable, roles: ColumnRoles) -> tuple[CellTable, ColumnRoles]:
     """A row per vote, if each row lists all the votes on an item. Otherwise the table as it is."""
-    if not plan.label:
-        return table, plan
-    column, annotator = plan.label[0], plan.annotator
-    is_named = are_voters(table, plan.label)
-    if plan.layout == "wide" and (is_named or _lists_voters(table, plan.label)):
-        note(f"{table.name}: each of {shown(plan.label, 4)} is read as a class, and lists who chose it.")
-        classes = [name.split(".")[-2 if is_named else -1] for name in plan.label]
-        rows = list(zip(*(_split(table, name) for name in plan.label), strict=True))
+    if not roles.label:
+        return table, roles
+    column, annotator = roles.label[0], roles.annotator
+    is_named = are_voters(table, roles.label)
+    if roles.layout == "wide" and (is_named or _lists_voters(table, roles.label)):
+        note(f"{table.name}: each of {shown(roles.label, 4)} is read as a class, and lists who chose it.")
+        classes = [name.split(".")[-2 if is_named else -1] for name in roles.label]
+        rows = list(zip(*(_split(table, name) for name in roles.label), strict=True))
         labels = [[k for k, people in zip(classes, row, strict=True) for _ in people] for row in rows]
         lists = {(annotator := ANNOTATOR_ELSEWHERE): [list(chain(*row)) for row in rows], column: labels}
         if (
             is_named
-            and plan.multilabel is None
+            and roles.multilabel is None
             and any(len(set(row)) < len(row) for row in lists[ANNOTATOR_ELSEWHERE])
         ):
-            plan = replace(plan, multilabel=True)
-    elif len(plan.label) > 1 or plan.layout == "counts":
-        return table, plan
+            roles = replace(roles, multilabel=True)
+    elif len(roles.label) > 1 or roles.layout == "counts":
+        return table, roles
     elif holds(table, column, dict):
         votes = [structure(cell) or {} for cell in table[column].tolist()]
         labels = [[*map(as_text, given.values())] for given in votes]
@@ -111,24 +111,24 @@ def explode(table: CellTable, plan: Plan) -> tuple[CellTable, Plan]:
         sizes = [*map(len, lists[annotator])]
         unequal = np.not_equal(sizes, [*map(len, lists[column])])
         table.refuse(unequal, column, f"It must have one entry for each of those in {annotator}.")
-        lists |= {c: found for c in plan.annotator_groups if [*map(len, found := _split(table, c))] == sizes}
-    elif not annotator and _lists_votes(table, plan):
+        lists |= {c: found for c in roles.annotator_groups if [*map(len, found := _split(table, c))] == sizes}
+    elif not annotator and _lists_votes(table, roles):
         note(f"{table.name}: each entry in a cell of {column} is read as one vote.")
         lists = {column: _split(table, column)}
     else:
-        return table, plan
+        return table, roles
     sizes = [len(entries) or 1 for entries in lists[column]]
     limits.check(sum(sizes), limits.VOTES, "votes", table.name)
     # The other columns stay, as one of them may tell apart the rows that seem to be one item.
     others = [
         c
         for c in table.columns
-        if c not in lists and (c in plan.columns or not holds(table, c, (list, dict)))
+        if c not in lists and (c in roles.columns or not holds(table, c, (list, dict)))
     ]
-    frame = table.frame[[c for c in others if c not in plan.label]].iloc[np.repeat(range(len(table)), sizes)]
+    frame = table.frame[[c for c in others if c not in roles.label]].iloc[np.repeat(range(len(table)), sizes)]
     flat = {name: as_column([entry for row in rows for entry in row or [""]]) for name, rows in lists.items()}
-    plan = replace(plan, layout="long", label=[column], annotator=annotator)
-    return table.holding(frame.assign(**flat)), plan
+    roles = replace(roles, layout="long", label=[column], annotator=annotator)
+    return table.holding(frame.assign(**flat)), roles
 
 
 def _split(table: CellTable, column: str, size: int | None = None) -> list[list[str]]:
@@ -152,23 +152,23 @@ def _runs_parallel(table: CellTable, annotator: str, column: str) -> bool:
     return bool(np.mean([a == b for a, b in zip(*sizes, strict=True) if a > 1] or [0]) > 0.9)
 
 
-def _lists_votes(table: CellTable, plan: Plan) -> bool:
-    mark = find_separator(cells := sample(table, plan.label[0]).unique().tolist())
+def _lists_votes(table: CellTable, roles: ColumnRoles) -> bool:
+    mark = find_separator(cells := sample(table, roles.label[0]).unique().tolist())
     if mark == "," and all(re.fullmatch(r"-?\d+(,\d+)?", cell) for cell in cells):
         mark = None  # decimal commas
     rows = [[label(entry) for entry in parts(cell, mark)] for cell in cells]
     if any(re.match(r"[\[{]|-?\d+\.\d{3}", entry) for row in rows for entry in row):  # no class looks so
         return True
     is_free_text = mark and len(set().union(*rows)) > 100
-    if plan.multilabel or is_free_text or all(len(row) < 2 for row in rows):
+    if roles.multilabel or is_free_text or all(len(row) < 2 for row in rows):
         return False
     if any(len(set(row)) < len(row) for row in rows):
         return True
-    if distinct(*(table[column] for column in plan.id or plan.text)) < 0.75 * len(table):
-        return plan.multilabel is False and cells[0].startswith("[")
-    if mark == "," and not (plan.multilabel is False or _lists_classes(cells, mark, table.name, set())):
+    if distinct(*(table[column] for column in roles.id or roles.text)) < 0.75 * len(table):
+        return roles.multilabel is False and cells[0].startswith("[")
+    if mark == "," and not (roles.multilabel is False or _lists_classes(cells, mark, table.name, set())):
         return False
-    if plan.multilabel is False:  # a comma may be part of a class's name
+    if roles.multilabel is False:  # a comma may be part of a class's name
         return mark != "," or any(len(row) > 1 and [row[-1]] in rows for row in rows)
     example = quoted(max(cells, key=len))
     raise Unclear(f"{table.name} has a row per item, with {example}.", *_either("several votes"))

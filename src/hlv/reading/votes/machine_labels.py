@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hlv.core.errors import InputError, suggest
+from hlv.core.errors import InputError, listing, suggest
 from hlv.core.hashing import hide_emails
 from hlv.core.labels import LabelSpace
-from hlv.reading.cells import STRINGS, as_text, key
+from hlv.reading.cells import STRINGS, as_text, key, quoted
 from hlv.reading.codes import distinct
 from hlv.reading.columns import ID, read_ids, usual
 from hlv.reading.contents import holds, sample
@@ -18,10 +18,10 @@ from hlv.reading.files import read_table
 from hlv.reading.machines import PREFIX, Answers, columns_of, holds_probabilities, numbers_in, read_answers
 from hlv.reading.nested import parents, unnest
 from hlv.reading.options import TableOptions, as_list
-from hlv.reading.remarks import Unclear, doubt, note, remedy
+from hlv.reading.remarks import Unclear, collecting, doubt, note, remedy
 from hlv.reading.sources import join_items
 from hlv.reading.tables import CellTable, name_key, shown
-from hlv.reading.votes.plan import Plan
+from hlv.reading.votes.roles import ColumnRoles
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,15 +36,15 @@ class MachineCells:
 class Machines:
     """Collects the machines' cells from the votes' table and from `data.machine_file`."""
 
-    def __init__(self, table: CellTable, plan: Plan, options: TableOptions) -> None:
-        self.plan, self.options = plan, options
+    def __init__(self, table: CellTable, roles: ColumnRoles, options: TableOptions) -> None:
+        self.roles, self.options = roles, options
         self.names = table.columns  # what a misspelt name may have meant
         self.found = {
-            name: MachineCells(table, own, np.arange(len(table))) for name, own in plan.machines.items()
+            name: MachineCells(table, own, np.arange(len(table))) for name, own in roles.machines.items()
         }
         self.table = table  # with a row more for each item that only the machines' file has
         if options.machine_file:
-            self.table, self.file, self.file_rows = _join_file(table, plan, options)
+            self.table, self.file, self.file_rows = _join_file(table, roles, options)
             self.names += self.file.columns
 
     def take_from(self, votes: pd.DataFrame) -> pd.DataFrame:
@@ -77,7 +77,7 @@ class Machines:
         """Each machine's answer on each item."""
         found = dict(self.found)
         if self.options.machine_file:
-            found |= _in_file(self.file, self.file_rows, self.plan, labels, self.options)
+            found |= _in_file(self.file, self.file_rows, self.roles, labels, self.options)
         for name in as_list(self.options.machines):
             if name not in found:
                 where = "the votes or data.machine_file" if self.options.machine_file else "the votes"
@@ -89,15 +89,15 @@ class Machines:
 
 
 def _join_file(
-    table: CellTable, plan: Plan, options: TableOptions
+    table: CellTable, roles: ColumnRoles, options: TableOptions
 ) -> tuple[CellTable, CellTable, np.ndarray]:
     """The table with a row for each item that only the machines' file has; that file without its ids; and
     for each of its rows, a row of the table about the same item."""
     other = unnest(read_table(Path(str(options.machine_file)), options.encoding))
-    ours = plan.id or plan.text
+    ours = roles.id or roles.text
     theirs = [other.find(column) or "" for column in ours]
     if not all(theirs):
-        theirs = usual(other.columns, ID)[:1] if len(plan.id) == 1 else []
+        theirs = usual(other.columns, ID)[:1] if len(roles.id) == 1 else []
     if not theirs:
         raise Unclear(
             f"{other.name} ({shown(other.columns)}) is joined to the votes on {shown(ours)}, which it lacks.",
@@ -115,24 +115,24 @@ def _join_file(
             "vote and a machine's label, and nothing can be said of the machines. Check data.id."
         )
     if is_new.any():
-        table = _with_items(table, plan, other, dict(zip(ours, theirs, strict=True)), is_new, options)
+        table = _with_items(table, roles, other, dict(zip(ours, theirs, strict=True)), is_new, options)
         known = known.append(given[is_new])
     first = np.flatnonzero(~known.duplicated())
     rows = first[known[first].get_indexer(given)]
-    about_items = {*theirs, *(other.find(column) for column in plan.item_columns)}
+    about_items = {*theirs, *(other.find(column) for column in roles.item_columns)}
     return table, other.holding(other.frame[[c for c in other.columns if c not in about_items]]), rows
 
 
 def _with_items(
     table: CellTable,
-    plan: Plan,
+    roles: ColumnRoles,
     other: CellTable,
     keys: dict[str, str],
     rows: np.ndarray,
     options: TableOptions,
 ) -> CellTable:
     """The table, then these rows of the machines' file, with what that or `item_file` says of them."""
-    names = {column: found for column in plan.item_columns if (found := other.find(column))} | keys
+    names = {column: found for column in roles.item_columns if (found := other.find(column))} | keys
     cells = pd.DataFrame({column: other.frame[name][rows] for column, name in names.items()})
     extra = join_items(other.holding(cells), options, required=False).frame
     frame = pd.concat([table.frame, extra[[c for c in extra if c in table.frame]]])
@@ -140,14 +140,14 @@ def _with_items(
 
 
 def _in_file(
-    other: CellTable, rows: np.ndarray, plan: Plan, labels: LabelSpace, options: TableOptions
+    other: CellTable, rows: np.ndarray, roles: ColumnRoles, labels: LabelSpace, options: TableOptions
 ) -> dict[str, MachineCells]:
     """Those that `data.machines` names, or else all. A file has a column, or a row, for each."""
     named, who = as_list(options.machines), None
     for column in other.columns:
-        is_asked = other[column].str.lower().isin([label.lower() for label in plan.label]).to_numpy()
-        if len(plan.label) == 1 and is_asked.any() and distinct(rows) < len(rows):
-            note(f"{other.name}: only the rows whose {column} is {plan.label[0]} are read.")
+        is_asked = other[column].str.lower().isin([label.lower() for label in roles.label]).to_numpy()
+        if len(roles.label) == 1 and is_asked.any() and distinct(rows) < len(rows):
+            note(f"{other.name}: only the rows whose {column} is {roles.label[0]} are read.")
             other, rows = other.holding(other.frame[is_asked].drop(columns=column)), rows[is_asked]
             break
     answers = _answer_columns(other, labels, options)
@@ -171,6 +171,9 @@ def _in_file(
             f"No column of {other.name} ({shown(other.columns)}) holds the votes' classes "
             f"({shown(labels.classes)}). Name it in data.machines, and rename labels with data.label_map."
         )
+    used = {who, *(column for cells in found.values() for column in cells.columns)}
+    if unused := [c for c in other.columns if c not in used and c.rpartition(".")[0] not in used]:
+        note(f"Columns of {other.name} not used: {shown(unused)}. data.machines names any to read.")
     return found
 
 
@@ -194,7 +197,8 @@ def _answer_columns(table: CellTable, labels: LabelSpace, options: TableOptions)
 def _tried(table: CellTable, columns: list[str], labels: LabelSpace, options: TableOptions) -> float:
     """The share of the filled cells that are usable answers."""
     try:
-        answers = read_answers(table.holding(table.frame.head(2000)), columns, labels, options.label_map)
+        with collecting():
+            answers = read_answers(table.holding(table.frame.head(2000)), columns, labels, options.label_map)
     except InputError:
         return 0
     return float((1 - answers.values[:, -1]).sum() / max((~answers.blank).sum(), 1))
@@ -208,13 +212,26 @@ def _by_item(
     for name, cells in sorted(machines.items()):
         answers = read_answers(cells.table, cells.columns, labels, options.label_map)
         item, given = item_of_row[cells.rows][~answers.blank], answers.values[~answers.blank]
-        values, blank = (
-            np.zeros((item_of_row.max() + 1, given.shape[1])),
-            np.ones(item_of_row.max() + 1, bool),
-        )
+        size = item_of_row.max() + 1
+        values, blank = np.zeros((size, given.shape[1])), np.ones(size, bool)
         values[:, -1] = 1
         values[item], blank[item] = given, False
         if changed := distinct(item[(values[item] != given).any(axis=1)]):
             doubt(f"The machine {name} gives different answers on {changed:,} × item. The last is kept.")
+        _name_unknown_labels(name, cells, answers)
+        if answers.rescaled:
+            doubt(
+                f"In {answers.rescaled:,} × answer, the machine {name} gives some probability to no class "
+                "that people used. The rest is scaled up to 1. To rename its labels, set data.label_map."
+            )
         found[name] = Answers(values, blank)
     return found
+
+
+def _name_unknown_labels(name: str, cells: MachineCells, answers: Answers) -> None:
+    """The commonest of a machine's unusable answers, which may be a class under another name."""
+    is_unknown = ~answers.blank & (answers.values[:, -1] == 1)
+    if len(cells.columns) == 1 and is_unknown.any():
+        commonest = cells.table[cells.columns[0]][is_unknown].value_counts().head(3)
+        said = listing(f"{quoted(label, 30)} ({count:,} ×)" for label, count in commonest.items())
+        note(f"{name} answers {said}. If that is a class by another name, rename it in data.label_map.")

@@ -10,12 +10,13 @@ from hlv.core.errors import InputError
 from hlv.core.hashing import hide_emails
 from hlv.core.votes import SPLITS
 from hlv.reading.codes import distinct
-from hlv.reading.options import TableOptions
+from hlv.reading.options import TableOptions, as_list
 from hlv.reading.remarks import Remark, Remedy, Unclear, collecting, say, with_remedies
 
 _MOST_OFFERED = 8
 _MOST_STEPS = 3  # a remedy can lead to a further question, whose answer then becomes a part of it
 _MOST_TRIALS = 40  # for one message; each reads the whole table
+_ONE_VOTE = "1 vote each"
 _LARGE = 200_000  # votes; a mere note on so many is not worth reading them again
 
 
@@ -38,6 +39,8 @@ def read_with_remedies(read: Callable[[TableOptions], VoteTable], options: Table
             raise table
         trials = _Trials(read, accepted=set())
         working = trials.working(options, table.remedies) or trials.doubtful[:_MOST_OFFERED]
+        # Almost any column loads as one vote on each item, so those come last.
+        working.sort(key=lambda one: "label" in one.settings and _ONE_VOTE in one.outcome)
         raise InputError(with_remedies(table.problem, working, table.otherwise)) from None
     doubts = []
     for remark in first.remarks:
@@ -84,8 +87,7 @@ class _Trials:
                 break
             if all(getattr(options, name) == value for name, value in remedy.settings.items()):
                 continue
-            # A further step may narrow down the label, but not take back any other setting.
-            if any((remedy.settings.keys() - {"label"}) & step.settings.keys() for step in so_far):
+            if any(_takes_back(remedy, step) for step in so_far):
                 continue
             self.count += 1
             changed, steps = replace(options, **remedy.settings), (*so_far, remedy)
@@ -101,6 +103,15 @@ class _Trials:
                     changed, table.remedies, steps, 1 if found else min(most, _MOST_OFFERED // 2)
                 )
         return list({repr(sorted(one.settings.items())): one for one in found}.values())[:most]
+
+
+def _takes_back(later: Remedy, earlier: Remedy) -> bool:
+    """A further step may narrow down the label, or add to a list of columns, but change nothing else."""
+    for name in (later.settings.keys() - {"label"}) & earlier.settings.keys():
+        old, new = earlier.settings[name], later.settings[name]
+        if name not in ("text", "id") or not set() < set(as_list(old)) < set(as_list(new)):
+            return True
+    return False
 
 
 def _joined(steps: tuple[Remedy, ...], outcome: str) -> Remedy:
@@ -125,7 +136,7 @@ def _outcome(table: VoteTable) -> str:
         named, people = table.annotator.notna().to_numpy(), table.annotator.nunique()
         votes = int((~named).sum()) + distinct(table.item[named], table.annotator[named])
     each = f"{votes / max(items, 1):.1f}".removesuffix(".0")
-    parts = [f"{items:,} items", f"{each} {'vote' if each == '1' else 'votes'} each"]
+    parts = [f"{items:,} items", _ONE_VOTE if each == "1" else f"{each} votes each"]
     if people:
         parts.append(f"{people:,} {'annotator' if people == 1 else 'annotators'}")
     parts.append(f"{len(table.labels.classes):,} {'multi-label ' if table.labels.multilabel else ''}classes")

@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from hlv.core.errors import InputError
-from hlv.reading.cells import number, per_value, truth
+from hlv.reading.cells import number, parts, per_value, truth
 from hlv.reading.codes import combine, distinct
 from hlv.reading.columns import ANNOTATOR, BOOKKEEPING, LABEL, PERSON, are_questions, leaf, usual
 from hlv.reading.contents import SUMMARY, holds, is_prose, listed_votes, sample, words
@@ -24,6 +25,7 @@ _DERIVED = re.compile(  # beside annotators' columns, these are no annotator's
     r"(?i)(.*[\W_])?((dis)?agree(d|ment)?|resol(ved|ution)|reconciled|adjudication|aggregated?|avg|average"
     r"|comb(ined)?|median|mode|(ground)?truth|pred(icted|iction)?|model|count)([\W_].*)?"
 )
+_FEW_ANNOTATORS = 10  # with so few, some item gets all their ticks, and so shows how many they are
 _OPTION = r"(?<=:::).*|(?<!answer\.)(?<=\.)[^.]*(\.on)?$|\d+"  # names a class, in its column
 _COUNT = re.compile(r"(?i)(.*[\W_])?(counts?|counter|votes|num|n)([\W_].*)?")
 _SOMEONE = re.compile(rf"(?i).*@.*|({PERSON}|expert)(?!s).+|.*(ann|annot|user|\b[arw])[\W_]*\d+|{SLOT}")
@@ -44,7 +46,9 @@ class Shape:
 
     def label(self, columns: list[str]) -> list[str]:
         table, opened = self.table, parents(self.table)
-        columns = [column for column in columns if not usual([column], (BOOKKEEPING, *TOTAL))]
+        # A grade is called `note` in German and French, so lists of votes count whatever their name.
+        lists = [column for column in columns if not self.annotator and listed_votes(table, column)]
+        columns = [c for c in columns if [c] == lists or not usual([c], (BOOKKEEPING, *TOTAL))]
         if self.annotator and holds(table, self.annotator, list):  # the votes are fields of the same objects
             parent = self.annotator.rpartition(".")[0]
             beside = [c for c in columns if parent and c.startswith(f"{parent}.")]
@@ -54,7 +58,7 @@ class Shape:
         lists = [
             c for c in columns if not self.annotator and self.told != "counts" and listed_votes(table, c)
         ]
-        lists = [column for column in lists if not _COUNT.fullmatch(column)]
+        lists = [column for column in lists if not _COUNT.fullmatch(column.rpartition(".")[2])]
         if not (per_vote := self.annotator or self.by_file or self.told == "long"):
             people = [column for column in columns if _SOMEONE.fullmatch(column) and column not in opened]
             people = [c for c in people if "@" in c or not is_derived(c)]
@@ -68,6 +72,7 @@ class Shape:
                     families_beside[0] if families_beside else self._of_one_question(people, are_people=True)
                 )
             counts = [column for column in columns if _COUNT.fullmatch(column) and column in opened]
+            counts = [column for column in counts if holds(table, column, dict)]
             if self.told != "wide" and (counts := counts if len(counts) == 1 else self._summed()):
                 return counts
         used = {c: words(table, c) for c in columns if c not in opened and not SUMMARY.fullmatch(c)}
@@ -126,7 +131,9 @@ class Shape:
     def layout(self, columns: list[str]) -> Layout:
         table = self.table
         if len(columns) == 1 or self.annotator:
-            is_counts = "count" in columns[0].lower() and holds(table, columns[0], list)
+            is_counts = holds(table, columns[0], list) and (
+                "count" in columns[0].lower() or _lists_counts(table, columns[0])
+            )
             return "counts" if is_counts and not self.annotator else "long"
         used = set().union(*(words(table, column) for column in columns))
         if self._one_in_each_file(columns) or voters_beside(table, columns):
@@ -156,10 +163,13 @@ class Shape:
         ]
         if _is_binary(used):
             remedies.append(remedy("if each column is a class, and each row is one vote", layout="long"))
-        if are_questions(columns):
-            remedies[:0] = [remedy("to read one question", label=column) for column in columns[:4]]
+        elif "0" in used and (most := np.nanmax(cells)) <= _FEW_ANNOTATORS:
+            when = f"if each column counts how many of {most:g} annotators ticked that class"
+            remedies.append(remedy(when, layout="counts", multilabel=True, total=int(most)))
+        singly = [remedy("to read one question", label=column) for column in columns[:4]]
+        remedies = singly + remedies if are_questions(columns) else remedies + singly
         raise Unclear(
-            f"The numbers in {shown(columns, 6)} of {table.name} can be read in more than one way.", *remedies
+            f"The numbers in {shown(columns, 6)} of {table.name} could be labels or counts.", *remedies
         )
 
     def _unsure(self, why: str, options: Sequence[Any], as_people: Sequence[list[str]] = ()) -> InputError:
@@ -236,6 +246,14 @@ def _families(columns: list[str], varying: str = r"\d+") -> list[list[str]]:
     for column in columns:
         families.setdefault(re.sub(varying, "#", column.casefold()), []).append(column)
     return list(families.values())
+
+
+def _lists_counts(table: CellTable, column: str) -> bool:
+    """Whether varied lists of numbers have one length and one sum, as votes would only by a miracle."""
+    lists = [tuple(map(number, parts(cell, None))) for cell in sample(table, column, 200)]
+    sizes = {(len(numbers), sum(numbers)) for numbers in lists}
+    is_varied = len({frozenset(numbers) for numbers in lists}) > 1
+    return len(lists) >= 10 and len(sizes) == 1 and is_varied and sum(lists[0]) > 1 and 0 in chain(*lists)
 
 
 def _is_about_text(table: CellTable, column: str) -> bool:

@@ -12,61 +12,63 @@ from hlv.reading.contents import holds_text, is_wordy, words
 from hlv.reading.options import OFF
 from hlv.reading.remarks import Remedy, Unclear, doubt, note, remedy
 from hlv.reading.tables import CellTable
-from hlv.reading.votes.plan import Plan
+from hlv.reading.votes.roles import ColumnRoles
 
 _CLASS = r".*(label|class|category|emotion|topic|tag|type|frame|foundation)(name)?"
 _ASKED = "target|aspect|topic|term|entity|claim|question"
 
 
-def as_part_of_item(table: CellTable, plan: Plan, column: str) -> Remedy:
+def as_part_of_item(table: CellTable, roles: ColumnRoles, column: str) -> Remedy:
     """A column of words becomes a field of the item. Any other, such as a batch's number, joins its id."""
     when = f"if each {column} makes an item of its own"
-    if not plan.text or not is_wordy(table, column):
-        item = [table[name] for name in plan.id or plan.text]
+    if not roles.text or not is_wordy(table, column):
+        item = [table[name] for name in roles.id or roles.text]
         is_id = distinct(table[column]) == distinct(table[column], *item)
-        return remedy(when, id=[column] if is_id else [*(plan.id or plan.text), column])
-    return Remedy({"text": [*plan.text, column]} | ({"id": [*plan.id, column]} if plan.id else {}), when)
+        return remedy(when, id=[column] if is_id else [*(roles.id or roles.text), column])
+    return Remedy({"text": [*roles.text, column]} | ({"id": [*roles.id, column]} if roles.id else {}), when)
 
 
-def column_of_classes(table: CellTable, plan: Plan, item: np.ndarray, is_yes_no: bool) -> str | None:
+def column_of_classes(table: CellTable, roles: ColumnRoles, item: np.ndarray, is_yes_no: bool) -> str | None:
     """The column that names a class in each row, if a row is a yes or no to one class.
 
     Any other column that splits the items' rows is a second part of the question.
     """
-    vote = combine([item, *([table[plan.annotator]] if plan.annotator else [])])
-    each, is_named = len(table) / (vote.max() + 1), bool(plan.annotator) or plan.layout == "wide"
-    free = plan.free(table) if each > 1.5 and plan.multilabel is not False else []
+    vote = combine([item, *([table[roles.annotator]] if roles.annotator else [])])
+    each, is_named = len(table) / (vote.max() + 1), bool(roles.annotator) or roles.layout == "wide"
+    free = roles.free(table) if each > 1.5 and roles.multilabel is not False else []
     few = (c for c in free if not usual([c], [BOOKKEEPING]) and 2 <= len(words(table, c)) <= 1.2 * each)
     # A second text is shared by those who voted on it, unlike their remarks.
     prose = (c for c in free if is_named and holds_text(table, c))
-    shared = (c for c in prose if not plan.annotator or distinct(item, table[c]) < 0.75 * len(table))
+    shared = (c for c in prose if not roles.annotator or distinct(item, table[c]) < 0.75 * len(table))
     splitting = (c for c in chain(few, shared) if distinct(vote, table[c]) > 0.95 * len(table))
     if not (column := next(splitting, None)):
         return None
     may_be_class = is_yes_no and is_named and len(words(table, column)) <= 1.2 * each
-    if may_be_class and (plan.multilabel or re.fullmatch(_CLASS, leaf(column))):
+    if may_be_class and (roles.multilabel or re.fullmatch(_CLASS, leaf(column))):
         note(f"{table.name} has a row for each item and {column}, so {column} is read as the class.")
         return column
     remedies = []
     if may_be_class:
         remedies.append(remedy("if it is a class, and a vote says yes or no to it", multilabel=True))
-    if not is_named and plan.layout == "long":
+    if not is_named and roles.layout == "long":
         remedies.append(remedy("if it says who voted", annotator=column))
-    remedies.append(as_part_of_item(table, plan, column))
-    if plan.layout == "wide" and not plan.anonymous:
+    remedies.append(as_part_of_item(table, roles, column))
+    if roles.layout == "wide" and not roles.anonymous:
         remedies.append(remedy("if the columns are numbered votes", annotator=OFF, multilabel=False))
-    if not plan.multilabel:
+    if not roles.multilabel:
         remedies.append(remedy("if the rows are all votes on one question", multilabel=False))
-    if is_named and not plan.multilabel:
+    if is_named and not roles.multilabel:
         raise Unclear(f"Each item has a row for each {column}.", *remedies)
     doubt(f"Each item has a row for each {column}.", *remedies)
     return None
 
 
-def second_question(table: CellTable, plan: Plan, votes: pd.DataFrame, has_repeats: bool) -> str | None:
+def second_question(
+    table: CellTable, roles: ColumnRoles, votes: pd.DataFrame, has_repeats: bool
+) -> str | None:
     """An unused column that splits items into sets of several votes, and so is no remark of one annotator."""
     item, who = votes["item"].to_numpy(), votes["annotator"].fillna("") if "annotator" in votes else None
-    for column in plan.free(table):
+    for column in roles.free(table):
         if usual([column], [BOOKKEEPING, REASON]):
             continue
         cells = table[column].iloc[votes["row"]]

@@ -94,7 +94,8 @@ def _overview(found: Audit) -> None:
     if found["alpha"] is not None:
         alpha = f"{found['alpha']:.4f} ({found['alpha_kind']}; 1 is full agreement, 0 is chance)"
     spread = "{mean:.1f} ± {sd:.1f}, from {min:,} to {max:,}".format_map
-    results.print(f"Audit of {found['data']}{' (synthetic data)' * found['synthetic']}", style="bold")
+    kind = " (synthetic data)" if found["synthetic"] else ""
+    results.print(f"Audit of {found['data']}{kind}", style="bold")
     _lines(
         [
             f"{found['items']:,} items, {found['votes']:,} votes, {people}, "
@@ -116,9 +117,9 @@ def _overview(found: Audit) -> None:
 
 def _splits(found: Audit) -> None:
     splits = found["splits"]
-    keys = ["items", "votes", "tied_items"] + ["annotators", "annotators_not_in_train"] * bool(
-        found["annotators"]
-    )
+    keys = ["items", "votes", "tied_items"]
+    if found["annotators"]:
+        keys += ["annotators", "annotators_not_in_train"]
     rows = [[key.replace("_", " "), *(f"{split[key]:,}" for split in splits.values())] for key in keys]
     if "train" in splits:
         shared = (f"{found['shared_texts'][f'train/{name}']:,}" for name in ("dev", "test"))
@@ -135,7 +136,7 @@ def _classes(found: Audit) -> None:
         ]
         alpha = [] if not alphas else ["undefined" if alphas[name] is None else f"{alphas[name]:.3f}"]
         rows.append([name, *shares, *alpha])
-    _table("Votes for each class", ["Class", *splits, *["alpha"] * bool(alphas)], rows)
+    _table("Votes for each class", ["Class", *splits, *(["alpha"] if alphas else [])], rows)
 
 
 def _groups(found: Audit) -> None:

@@ -19,7 +19,7 @@ ROW = "(row)"
 
 
 @dataclass(kw_only=True)
-class Plan:
+class ColumnRoles:
     """The settings with nothing left open, and columns under their own names."""
 
     text: list[str]
@@ -57,7 +57,7 @@ class Plan:
         return [c for c in table.columns if c not in taken and c.rpartition(".")[0] not in opened]
 
 
-def as_told(table: CellTable, options: TableOptions) -> Plan:
+def as_told(table: CellTable, options: TableOptions) -> ColumnRoles:
     def select(name: str) -> list[str]:
         # `type` stands for `type.*`, as it would if the file were JSON.
         given = [[n] if table.find(n) else children(table, n) or [n] for n in as_list(getattr(options, name))]
@@ -68,43 +68,43 @@ def as_told(table: CellTable, options: TableOptions) -> Plan:
         [] if isinstance(options.groups, dict) or is_file_name(options.groups) else select("groups")
     )
     groups = [c for name in named_groups for c in (children(table, name) if name in opened else [name])]
-    plan = Plan(text=select("text"), label=select("label"), id=select("id"), groups=groups)
-    plan.multilabel = options.multilabel
-    plan.annotator_groups = [] if options.annotator_file else select("annotator_groups")
+    roles = ColumnRoles(text=select("text"), label=select("label"), id=select("id"), groups=groups)
+    roles.multilabel = options.multilabel
+    roles.annotator_groups = [] if options.annotator_file else select("annotator_groups")
     for name in ("annotator", "split", "total", "cluster"):
         if len(found := select(name)) == 1:
-            setattr(plan, name, found[0])
-        elif found and (name != "annotator" or found != voters_beside(table, plan.label)):
+            setattr(roles, name, found[0])
+        elif found and (name != "annotator" or found != voters_beside(table, roles.label)):
             raise InputError(f"data.{name} matches {shown(found)}. Name one column.")
     own = [column.removeprefix(PREFIX) for column in table.columns if column.startswith(PREFIX)]
     own = [name for name in own if PREFIX + name.rpartition(".")[0] not in opened]
     for name in own if options.machines is None else as_list(options.machines):
         if columns := columns_of(table, name):
-            plan.machines[name] = columns
-    return plan
+            roles.machines[name] = columns
+    return roles
 
 
-def check_plan(plan: Plan, options: TableOptions) -> None:
+def check_roles(roles: ColumnRoles, options: TableOptions) -> None:
     misfits = {
-        "annotator": plan.annotator and plan.layout != "long",
-        "total": plan.total and plan.layout != "counts",
-        "annotator_groups": plan.annotator_groups and plan.layout == "wide",
+        "annotator": roles.annotator and roles.layout != "long",
+        "total": roles.total and roles.layout != "counts",
+        "annotator_groups": roles.annotator_groups and roles.layout == "wide",
     }
     for name in (name for name, misfit in misfits.items() if misfit):
-        traits = " Annotators' traits go in data.annotator_file." * (name == "annotator_groups")
-        raise InputError(f"A {plan.layout} table has no place for data.{name}. Leave it out.{traits}")
-    if twice := [column for column in plan.label if column in (*plan.text, *plan.id, plan.annotator)]:
+        traits = " Annotators' traits go in data.annotator_file." if name == "annotator_groups" else ""
+        raise InputError(f"A {roles.layout} table has no place for data.{name}. Leave it out.{traits}")
+    if twice := [column for column in roles.label if column in (*roles.text, *roles.id, roles.annotator)]:
         raise InputError(f"data.label takes in {twice[0]!r}, which has another part too. Narrow data.label.")
-    summaries = [c for c in plan.label if SUMMARY.fullmatch(c) and c not in as_list(options.label)]
-    if summaries and plan.layout != "long":
-        rest = remedy("if those sum up the votes", label=[c for c in plan.label if c not in summaries])
+    summaries = [c for c in roles.label if SUMMARY.fullmatch(c) and c not in as_list(options.label)]
+    if summaries and roles.layout != "long":
+        rest = remedy("if those sum up the votes", label=[c for c in roles.label if c not in summaries])
         doubt(f"data.label takes in {shown(summaries)}.", rest)
 
 
-def tell(table: CellTable, tool: Tool, plan: Plan, options: TableOptions) -> None:
+def tell(table: CellTable, tool: Tool, roles: ColumnRoles, options: TableOptions) -> None:
     """Say what was detected, as the settings that would fix it."""
-    taken = asdict(plan) | ({"annotator": OFF} if plan.anonymous else {})
-    taken |= {} if plan.text else {"text": OFF}
+    taken = asdict(roles) | ({"annotator": OFF} if roles.anonymous else {})
+    taken |= {} if roles.text else {"text": OFF}
     taken = {name: value for name, value in taken.items() if value != ANNOTATOR_ELSEWHERE}
     taken = {name: table.shorthand(v) if isinstance(v, list) else v for name, v in taken.items()}
     guessed = [
@@ -114,10 +114,10 @@ def tell(table: CellTable, tool: Tool, plan: Plan, options: TableOptions) -> Non
         if value is False or 0 < (len(value) if isinstance(value, list) else bool(value)) <= 50
     ]
     if guessed:
-        kind = f"an export of {tool.name}" if tool.name else f"a {plan.layout} table"
+        kind = f"an export of {tool.name}" if tool.name else f"a {roles.layout} table"
         note(f"Read {table.name} as {kind}. To fix what was detected, or to change it:")
         note("  " + " ".join(guessed))
-    used = {part for column in plan.columns for part in (column, column.partition(".")[0])}
-    inputs = named(table, tool.text) if tool.text else plan.free(table)  # a tool's own columns are known
+    used = {part for column in roles.columns for part in (column, column.partition(".")[0])}
+    inputs = named(table, tool.text) if tool.text else roles.free(table)  # a tool's own columns are known
     if guessed and (unused := [column for column in inputs if column not in used]):
         note(f"Columns not used: {shown(unused)}.")
