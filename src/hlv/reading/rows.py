@@ -130,7 +130,7 @@ def _delimiter(lines: list[str], marks: str) -> str:
 def _has_one_column(lines: list[str]) -> bool:
     """Whether the first line is a one-word header, so that any commas below it are part of the texts.
 
-    The word could be a title instead, but then a header follows: after a gap, with tabs, or with a usual name.
+    The word could be a title, but then a header follows: after a gap, with tabs, or with a usual name.
     """
     first, second, *_ = [*filter(str.strip, lines), "", ""]
     if not re.fullmatch(r"\w+", word := first.strip(' "')):
