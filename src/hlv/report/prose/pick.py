@@ -73,6 +73,10 @@ def _no_pick(result: Results, choice: Choice) -> list[str]:
     ahead = (test.difference > 0) == choice.higher_is_better
     if not test.significant:
         sentences += _what_would_settle(result, test, "the prior", promising=ahead)
+    elif not ahead and result.study.record.get("folds"):
+        sentences.append(
+            "That is worse, though under folds the prior has an edge: it averages all the items."
+        )
     elif not ahead:
         sentences.append("That is significantly worse.")
     return sentences

@@ -69,7 +69,7 @@ def _against_best(result: Results, choice: Choice, row: Row) -> Cell:
     if not math.isfinite(choice.against_prior.error):
         return Cell("no test", tone="quiet")
     if row is choice.best:
-        unpicked = "best on dev" if choice.on_dev else "best method"
+        unpicked = "best on dev" if choice.on_dev else "best of those run"
         return Cell("the pick" if choice.picked else unpicked, tone="strong")
     if row in choice.rivals:
         outcome, (low, high) = choice.verdict(row), choice.rivals[row].ends
