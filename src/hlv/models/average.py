@@ -31,7 +31,9 @@ class Average(Model):
     def modelled(self) -> np.ndarray | None:
         """Read from the members' descriptions, with no weights loaded. All of them must give views."""
         descriptions = [member.description for member in self.members]
-        each = [(own["head"]["options"] if "head" in own else own).get("modelled") for own in descriptions]
+        each: list[Any] = [
+            (own["head"]["options"] if "head" in own else own).get("modelled") for own in descriptions
+        ]
         return None if None in each else np.asarray(np.any(each, axis=0))
 
     @property

@@ -134,3 +134,9 @@ def test_a_repeated_header_and_a_short_row_give_the_same_rows_in_both(project, r
 
     pd.read_csv("own.csv").assign(decision="my own").to_csv("own.csv", index=False)
     assert cli.main(["predict", str(run), "in.csv", "--out", "own.csv"]) == 2  # the user's column is kept
+
+
+def test_a_column_of_chat_turns_is_read_as_a_dialogue_by_both(project, both):
+    run = hlv.train(*project.arguments("method=ngrams"))
+    chat = '[{"role": "user", "content": "red"}, {"role": "assistant", "content": "blue"}]'
+    assert both(run, pd.DataFrame({"id": ["a"], "text": [chat]}))["text"][0] == "user: red\nassistant: blue"

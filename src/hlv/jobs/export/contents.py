@@ -12,6 +12,7 @@ from hlv.core.files import write_json, write_text
 from hlv.models import arabic, stack_scores, terms, truncation
 from hlv.models.average import Average
 from hlv.models.predictor import Predictor
+from hlv.reading import turns
 from hlv.reading.cells import as_text, tidy
 from hlv.reading.texts import Needs
 
@@ -19,7 +20,7 @@ Settings = dict[str, Any]  # what the export's `model.json` holds, or one member
 
 _TEMPLATE = Path(__file__).parent / "template"
 # Modules that the runtime uses just as hlv itself does. They import nothing from hlv.
-_SHARED_WITH_HLV = (arabic, destinations, stack_scores, terms, truncation)
+_SHARED_WITH_HLV = (arabic, destinations, stack_scores, terms, truncation, turns)
 
 
 def write_contents(predictor: Predictor, needs: Needs, policy: Policy | None, folder: Path) -> Settings:

@@ -55,7 +55,7 @@ def launched_job(composed: DictConfig) -> Any:
     from hlv.jobs.multirun.runner import attempt
     from hlv.training.distributed.sharing import take_share
 
-    context = HydraConfig.get()
+    context: Any = HydraConfig.get()
     if waiting_jobs.get(None) is None:  # this process was started for the job
         take_over()
     if "n_jobs" in context.launcher:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from runtime import tables
+from runtime import tables, turns
 
 HERE = Path(__file__).resolve().parent
 
@@ -101,7 +101,7 @@ def label(model: Model, table: tables.Table, text: list[str] | None, id: str | N
     """The columns of the output, which are those of `hlv predict`. `text` and `id` may name the input's."""
     id_column, text_columns = tables.choose_columns(list(table), model.settings, text, id)
     count = len(next(iter(table.values())))
-    fields = [[*map(model.tidy, table[column])] for column in text_columns]
+    fields = [[*map(model.tidy, turns.dialogues(table[column]))] for column in text_columns]
     texts = list(zip(*fields, strict=True)) or [("",)] * count
     if model.settings["fields"] and (blank := sum(not any(row) for row in texts)):
         tables.say(f"Warning: {blank:,} × blank text. Each is labelled as is.")

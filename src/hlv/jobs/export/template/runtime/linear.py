@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .terms import Terms  # type: ignore[import-not-found]  # a copy of hlv.models.terms
+from .terms import Terms  # a copy of hlv.models.terms
 
 
 class Member:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .stack_scores import Heads  # type: ignore[import-not-found]  # a copy of hlv.models.stack_scores
+from .stack_scores import Heads  # a copy of hlv.models.stack_scores
 
 
 class Member:
