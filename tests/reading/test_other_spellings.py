@@ -76,6 +76,11 @@ def test_probability_for_no_class_of_the_people_is_counted(read):
     assert "scaled up to 1" in "".join(read(frame, machines="judge").doubts)
 
 
+def test_a_blank_field_is_counted(read, capsys):
+    read(named(context=["", "", "", *["a shop"] * 69]), text=["text", "context"])
+    assert "context is blank in 1 of 24 items" in capsys.readouterr().err
+
+
 def test_only_a_column_of_dialogues_becomes_lines():
     chat = "[{'role': 'user', 'content': 'Hi'}, {'from': 'bot', 'value': [{'text': 'Yes?'}]}]"
     assert dialogues([chat, "[]"]) == ["user: Hi\nbot: Yes?", ""]

@@ -18,7 +18,7 @@ from hlv.reading.cells import (
     tidied,
     tidy,
 )
-from hlv.reading.codes import combine, distinct, firsts
+from hlv.reading.codes import FEW_VALUES, RECURRING, combine, distinct, firsts
 from hlv.reading.contents import (
     holds,
     holds_text,
@@ -110,11 +110,13 @@ def find_texts(
         named.remove(column)  # mostly blank beside a full one, it holds remarks
         del variety[column]
     # Labels and instructions can be phrases, but they repeat.
-    prose = [c for c, n in variety.items() if 4 * n > max(variety.values()) or (c in named and n > 12)]
+    prose = [
+        c for c, n in variety.items() if 4 * n > max(variety.values()) or (c in named and n > FEW_VALUES)
+    ]
     if annotator and (shared := [c for c in variety if _is_voted_on(table, c, annotator)]):
         # Beside such a column, one that differs in nearly every row may be the annotators' remarks.
         prose = list(dict.fromkeys([*shared, *prose]))
-        named = [column for column in named if distinct(table[column]) <= 0.75 * len(table)]
+        named = [column for column in named if distinct(table[column]) <= RECURRING * len(table)]
     prose = [c for c in prose if not re.search(r"(?i)[\W_]id$", c)] or prose  # such as `Page title:14`
     found = [column for column in named if column in prose] or prose or named
     found = found or [column for column in columns if holds_text(table, column)]
@@ -133,7 +135,9 @@ def find_texts(
     if len(found) == 1 or (found == prose and is_one_object):
         return found
     if not found:  # the texts are single words, or there are none
-        found = [c for c in plain if is_wordy(table, c) and distinct(table[c]) > min(12, len(table) / 2)]
+        found = [
+            c for c in plain if is_wordy(table, c) and distinct(table[c]) > min(FEW_VALUES, len(table) / 2)
+        ]
         if len(plain) == 1 and is_wordy(table, plain[0]):
             return plain
         if not found:
@@ -164,7 +168,8 @@ def _two_answers(table: CellTable, prose: list[str]) -> list[str]:
 
 def _is_voted_on(table: CellTable, column: str, annotator: str) -> bool:
     """Whether each of the column's values comes up once for each of several annotators."""
-    return 12 < distinct(table[column]) <= 0.75 * len(table) <= distinct(table[column], table[annotator])
+    values, votes = distinct(table[column]), distinct(table[column], table[annotator])
+    return FEW_VALUES < values <= RECURRING * len(table) <= votes
 
 
 @remembered

@@ -156,10 +156,10 @@ def _rows(lines: list[str], name: str, **dialect: Any) -> Iterator[Row]:
                     joined.append(said)
             yield start + 1, cells
     except csv.Error as error:
-        long = f"has more than {limits.CELL_CHARACTERS:,} characters, or " if "limit" in str(error) else ""
-        raise _BadQuote(
-            f"{name}, line {done + 1}: a cell {long}opens a double quote and does not end with one. {remedy}"
-        ) from None
+        problem = f"opens a double quote and does not end with one. {remedy}"
+        if "limit" in str(error):
+            problem = f"has more than {limits.CELL_CHARACTERS:,} characters. Shorten it. Or else it {problem}"
+        raise _BadQuote(f"{name}, line {done + 1}: a cell {problem}") from None
     if joined:
         doubt(f"{joined[0]} ({len(joined):,} such.) If it is part of a text: {remedy}")
 

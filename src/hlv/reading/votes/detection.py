@@ -7,7 +7,7 @@ import numpy as np
 
 from hlv.core.errors import InputError
 from hlv.reading.cells import as_text, key, matching
-from hlv.reading.codes import combine, distinct
+from hlv.reading.codes import FEW_VALUES, NEARLY_UNIQUE, RECURRING, combine, distinct
 from hlv.reading.columns import ANNOTATOR, BOOKKEEPING, ID, LABEL, find_texts, usual
 from hlv.reading.contents import holds, holds_text, listed_votes, sample, words
 from hlv.reading.nested import children, parents
@@ -133,7 +133,7 @@ def _by_name(
 
 def _ask_for_id(table: CellTable, roles: ColumnRoles) -> NoReturn:
     varied = sorted(roles.free(table), key=lambda column: -distinct(table[column]))
-    varied = [column for column in varied if distinct(table[column]) > min(12, len(table) / 4)]
+    varied = [column for column in varied if distinct(table[column]) > min(FEW_VALUES, len(table) / 4)]
     rows = [] if roles.annotator else [remedy("if each row is an item", text=OFF, id=OFF)]
     raise Unclear(
         f"{table.name} has no column of texts, and none named like the items' ids.",
@@ -145,12 +145,12 @@ def _ask_for_id(table: CellTable, roles: ColumnRoles) -> NoReturn:
 
 def possible_annotators(table: CellTable, roles: ColumnRoles, items: np.ndarray) -> list[str]:
     """The unused columns that tell an item's rows apart, and whose values recur across items."""
-    if not 5 <= distinct(items) <= 0.75 * len(table):
+    if not 5 <= distinct(items) <= RECURRING * len(table):
         return []
     free = [c for c in roles.free(table) if not usual([c], [BOOKKEEPING, ".*time.*"])]
     free = [c for c in free if not holds_text(table, c) or matching(sample(table, c), _FULL_NAME).all()]
-    recurring = [column for column in free if distinct(table[column]) <= 0.75 * len(table)]
-    return [column for column in recurring if distinct(items, table[column]) >= 0.97 * len(table)]
+    recurring = [column for column in free if distinct(table[column]) <= RECURRING * len(table)]
+    return [column for column in recurring if distinct(items, table[column]) >= NEARLY_UNIQUE * len(table)]
 
 
 def _annotator(table: CellTable, roles: ColumnRoles, items: np.ndarray, by_file: bool) -> str | None:
@@ -213,4 +213,4 @@ def _may_vote(table: CellTable, items: object, column: str) -> bool:
     if holds(table, column, list):
         return "." in column  # a field of a list of objects, beside the label
     size, pairs = distinct(items), distinct(items, table[column])
-    return size <= 0.75 * len(table) and pairs - size > (len(table) - pairs) / 4
+    return size <= RECURRING * len(table) and pairs - size > (len(table) - pairs) / 4

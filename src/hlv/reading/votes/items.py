@@ -9,7 +9,7 @@ from hlv.core.assemble import carve_dev
 from hlv.core.errors import InputError, listing
 from hlv.core.votes import SPLITS, field_columns
 from hlv.reading.cells import STRINGS, as_column, is_edited_copy, key, per_value, quoted
-from hlv.reading.codes import combine, distinct, firsts
+from hlv.reading.codes import NEARLY_UNIQUE, combine, distinct, firsts
 from hlv.reading.columns import item_ids, read_ids, read_text
 from hlv.reading.contents import holds_text
 from hlv.reading.options import OFF
@@ -102,7 +102,8 @@ def _one_each(
     steady = [
         c for c in roles.free(table) if holds_text(table, c) and distinct(item, table[c]) == len(source)
     ]
-    may_be_annotator = not roles.annotator and distinct(item, cells) > 0.97 * len(table) > distinct(cells)
+    tells_votes_apart = distinct(item, cells) > NEARLY_UNIQUE * len(table) > distinct(cells)
+    may_be_annotator = tells_votes_apart and not roles.annotator
     raise Unclear(
         f"{said}An id must stand for one item.",
         *(remedy("if that is the text", text=other) for other in steady[:2]),

@@ -10,7 +10,7 @@ from itertools import chain
 import numpy as np
 
 from hlv.reading.cells import matching, parts, quoted
-from hlv.reading.codes import combine, distinct
+from hlv.reading.codes import FEW_VALUES, RECURRING, combine, distinct
 from hlv.reading.columns import BOOKKEEPING, REASON, leaf
 from hlv.reading.contents import (
     SUMMARY,
@@ -68,7 +68,7 @@ def with_fields(table: CellTable, roles: ColumnRoles) -> list[str]:
         count = len(table)
         if per_vote:  # a field is shared by those who voted on it, unlike their remarks
             seen = combine([text, table[str(roles.annotator)]])
-            prose = [column for column in prose if distinct(text, table[column]) <= 0.75 * count]
+            prose = [column for column in prose if distinct(text, table[column]) <= RECURRING * count]
         prose = [c for c in prose if distinct(table[c]) > 1.2 * count / distinct(seen)]  # unlike classes
     alike, still_alike = count - distinct(seen), count - distinct(seen, *(table[c] for c in prose))
     if alike < count / 4 or still_alike > alike / 2:
@@ -112,7 +112,7 @@ def _beside_listed_votes(table: CellTable, roles: ColumnRoles) -> list[str]:
         if (
             [len(set(entries)) for entries in lists] == sizes
             and max(sizes) > 1
-            and len(set(chain(*lists))) < 0.75 * sum(sizes)
+            and len(set(chain(*lists))) < RECURRING * sum(sizes)
         ):
             found.append(column)
     return found
@@ -149,7 +149,8 @@ def _fields(table: CellTable, roles: ColumnRoles, item: np.ndarray) -> None:
     found = [
         c for c in _unused_texts(table, roles) if distinct(item, table[c]) <= 1.05 * size and not is_copy(c)
     ]
-    if size > 0.75 * len(table):  # with a row per item, only its name tells a voter's remark from a field
+    if size > RECURRING * len(table):
+        # With a row per item, only its name tells a voter's remark from a field.
         remarks = [c for c in found if re.fullmatch(rf"\d*({REASON}|.*(comments?|notes?))\d*", leaf(c))]
         # But one full column beside several voters is no voter's own.
         is_shared = len(remarks) == 1 < len(roles.label) and (table[remarks[0]] != "").all()
@@ -158,7 +159,7 @@ def _fields(table: CellTable, roles: ColumnRoles, item: np.ndarray) -> None:
     found = [
         c
         for c in found
-        if distinct(table[c]) > max(size / 10, 12) or sample(table, c).str.count(" ").mean() > 4
+        if distinct(table[c]) > max(size / 10, FEW_VALUES) or sample(table, c).str.count(" ").mean() > 4
     ]
     # Where the votes name columns, as `left` and `right` do, those hold what was compared, however short.
     chosen = words(table, roles.label[0]) if roles.label else set()
@@ -180,7 +181,7 @@ def _terms(cell: str) -> set[str]:
 def _ids(table: CellTable, roles: ColumnRoles, item: np.ndarray) -> None:
     """A column that is an id in all but a few items, whose text someone may have edited."""
     size = distinct(item)
-    for column in roles.free(table) if size <= 0.75 * len(table) else ():
+    for column in roles.free(table) if size <= RECURRING * len(table) else ():
         is_near = 0.7 * size <= distinct(table[column]) < size == distinct(item, table[column])
         if is_near and not holds_text(table, column) and (table[column] != "").all():
             said = f"Some rows with the same {column} have different texts, so are different items."

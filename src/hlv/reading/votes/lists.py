@@ -21,7 +21,7 @@ from hlv.reading.cells import (
     quoted,
     structure,
 )
-from hlv.reading.codes import distinct
+from hlv.reading.codes import RECURRING, distinct
 from hlv.reading.contents import holds, sample
 from hlv.reading.remarks import Remedy, Unclear, doubt, note, remedy
 from hlv.reading.tables import CellTable, shown
@@ -164,7 +164,7 @@ def _lists_votes(table: CellTable, roles: ColumnRoles) -> bool:
         return False
     if any(len(set(row)) < len(row) for row in rows):
         return True
-    if distinct(*(table[column] for column in roles.id or roles.text)) < 0.75 * len(table):
+    if distinct(*(table[column] for column in roles.id or roles.text)) < RECURRING * len(table):
         return roles.multilabel is False and cells[0].startswith("[")
     if mark == "," and not (roles.multilabel is False or _lists_classes(cells, mark, table.name, set())):
         return False

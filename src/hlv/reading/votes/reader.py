@@ -53,6 +53,11 @@ def read_votes(source: Source, options: TableOptions, seed: int, needs_votes: bo
     if (lost := (~usable & (votes["cell"] != "")).sum()) > len(votes) / 10:
         doubt(f"{lost:,} votes are left out, as {shown(roles.text)} is blank in their rows.")
 
+    if len(roles.text) > 1:
+        for column, blank in zip(roles.text, (texts[has_text] == "").sum(), strict=True):
+            if blank:
+                warn(f"{column} is blank in {blank:,} of {has_text.sum():,} items.")
+
     labels, kept, choices, dropped = classify(
         table, votes[usable], roles, options, needs_votes, machines.mapped_labels()
     )

@@ -11,7 +11,7 @@ import numpy as np
 
 from hlv.core.errors import InputError
 from hlv.reading.cells import number, parts, per_value, truth
-from hlv.reading.codes import combine, distinct
+from hlv.reading.codes import NEARLY_UNIQUE, RECURRING, combine, distinct
 from hlv.reading.columns import ANNOTATOR, BOOKKEEPING, LABEL, PERSON, are_questions, leaf, usual
 from hlv.reading.contents import SUMMARY, holds, is_prose, listed_votes, sample, words
 from hlv.reading.nested import parents
@@ -40,7 +40,7 @@ class Shape:
     by_file: bool
 
     def __post_init__(self) -> None:
-        self.repeats = self.items.max() + 1 <= 0.75 * len(self.table)
+        self.repeats = self.items.max() + 1 <= RECURRING * len(self.table)
         # Files that share no item are more likely batches than annotators.
         self.by_file = self.by_file and self.items.max() + 1 <= 0.98 * len(self.table)
 
@@ -189,7 +189,7 @@ class Shape:
         few = [column for column, values in used.items() if len(values) <= 100]
         found = [column for column in few if all(_varies(self.table[column], codes) for codes in keys)]
         # Some of an item's votes agree. Its annotators' ids never do.
-        agreeing = [c for c in found if distinct(self.items, self.table[c]) < 0.97 * len(self.table)]
+        agreeing = [c for c in found if distinct(self.items, self.table[c]) < NEARLY_UNIQUE * len(self.table)]
         return agreeing if agreeing and distinct(self.items) >= 10 else found
 
     def _is_like_vote(self, columns: list[str]) -> bool:

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from hlv.reading.codes import combine, distinct
+from hlv.reading.codes import RECURRING, combine, distinct
 from hlv.reading.columns import BOOKKEEPING, REASON, leaf, usual
 from hlv.reading.contents import holds_text, is_wordy, words
 from hlv.reading.options import OFF
@@ -39,7 +39,7 @@ def column_of_classes(table: CellTable, roles: ColumnRoles, item: np.ndarray, is
     few = (c for c in free if not usual([c], [BOOKKEEPING]) and 2 <= len(words(table, c)) <= 1.2 * each)
     # A second text is shared by those who voted on it, unlike their remarks.
     prose = (c for c in free if is_named and holds_text(table, c))
-    shared = (c for c in prose if not roles.annotator or distinct(item, table[c]) < 0.75 * len(table))
+    shared = (c for c in prose if not roles.annotator or distinct(item, table[c]) < RECURRING * len(table))
     splitting = (c for c in chain(few, shared) if distinct(vote, table[c]) > 0.95 * len(table))
     if not (column := next(splitting, None)):
         return None
