@@ -2,7 +2,7 @@
 
 python benchmarks/auto.py time OUT [ITEMS]     the whole command on MD-Agreement items, with no cached
                                                vectors, and then again on its finished runs
-python benchmarks/auto.py shuffled OUT [N]     how often it names a pick when each text has another's votes
+python benchmarks/auto.py shuffled OUT [K=V…]  how often it names a pick when each text has another's votes
 python benchmarks/auto.py labels OUT [NAME…]   the forecasts of "would more labels help?" against the outcome
 
 With PYTHONPATH set to another version of hlv, `time` measures that one.
@@ -44,7 +44,7 @@ def timed(out: Path, items: str = "600") -> None:
         print(f"{items} items, {state}: {time.perf_counter() - started:.1f} s", flush=True)
 
 
-def shuffled(out: Path, trials: str = "20") -> None:
+def shuffled(out: Path, *settings: str) -> None:
     """The plan's jobs with one seed, and their verdict without the page."""
     from hlv.analysis.choice import choose
     from hlv.jobs.auto import make_plan
@@ -54,10 +54,10 @@ def shuffled(out: Path, trials: str = "20") -> None:
 
     votes, picks = sample(600), Counter()
     texts = votes.groupby("id")["text"].first()
-    for trial in range(int(trials)):
+    for trial in range(20):
         others = pd.Series(np.random.default_rng(trial).permutation(texts.to_numpy()), texts.index)
         votes.assign(text=votes["id"].map(others)).to_csv(file := out / f"{trial}.csv", index=False)
-        plan, _ = make_plan(read_request(file, ["seed=0", "logger=none", f"out={out}/{trial}"]))
+        plan, _ = make_plan(read_request(file, ["seed=0", "logger=none", f"out={out}/{trial}", *settings]))
         [result], _ = examine(list(run_jobs(plan.jobs).finished))
         choice = choose(result)
         picks[choice.best.label if choice.picked else None] += 1
