@@ -29,7 +29,7 @@ from hlv.jobs.multirun.runner import prepare
 
 SETS = ("hs_brexit", "cebab_stars", "convabuse", "hatecheck", "sbic")
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-SETFIT_ITERATIONS = 2  # each draws a like and an unlike pair for every item; its authors use 20 for few items
+SETFIT_ITERATIONS = 1  # each draws a like and an unlike pair for every item; its authors use 20 for few items
 
 
 def logistic(train_vectors, split, test_vectors):
