@@ -6,6 +6,10 @@ declares: {needs: nothing} # of the data, for the audit's advice
 # small encoders that suit the data. In a multirun with other methods, write +suggested.encoders=[...].
 encoders: ${oc.select:suggested.encoders,null}
 model: ${model.name}
+reading: # for that encoder alone; the others follow their presets
+  prompt: ${model.prompt}
+  normalise: ${model.normalise}
+  base_dtype: ${model.base_dtype}
 max_tokens: ${model.max_tokens}
 long: ${model.long}
 ngrams: true # false leaves out the character n-grams and the texts' lengths

@@ -126,12 +126,15 @@ def test_seeds_are_one_run_and_reweighing_is_another(tmp_path):
 
 
 def test_a_run_folder_trains_again_on_new_data(tmp_path, tiny_model):
-    first = train(tiny.votes_frame(), tmp_path, f"model.name={tiny_model}", encoders="null")
+    settings = f"model.name={tiny_model}", "model.prompt=job", "method.ngrams=false"
+    first = train(tiny.votes_frame(), tmp_path, *settings, encoders="null")
     assert first.config["method"]["encoders"] == [str(tiny_model)]
     tiny.votes_frame(90, seed=1).to_csv(tmp_path / "more.csv", index=False)
     second = Run.open(hlv.train(str(first.folder), f"data.path={tmp_path / 'more.csv'}"))
     assert second.config["method"] == first.config["method"]
     assert second.record["examples"] > first.record["examples"]
+    [encoder] = json.loads((second.folder / "model/model.json").read_bytes())["model"]["encoders"].values()
+    assert encoder["spec"]["prompt"] == "job"
 
 
 def test_a_huge_text_and_a_class_with_one_item_give_a_result(tmp_path, tiny_model):

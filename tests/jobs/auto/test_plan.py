@@ -85,6 +85,14 @@ def test_the_plan_does_without_a_further_encoder_that_will_not_download(planned,
     assert "e5_small" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("word", "encoder"), [("model=minilm", "MiniLM"), ("method.encoders=[e5_small]", "e5")]
+)
+def test_the_stack_takes_only_the_encoders_that_the_user_names(planned, word, encoder):
+    stack = planned("method=sl,stack", word).jobs[-1].config["method"]
+    assert len(stack["encoders"]) == 1 and encoder in stack["encoders"][0]
+
+
 def test_long_texts_are_read_at_both_ends_or_whole(planned):
     assert "model.long" not in planned("method=stack").settings
     assert planned("method=stack", text=ENGLISH + " It is so." * 60).settings["model.long"] == "ends"

@@ -14,7 +14,7 @@ from hlv.jobs.auto.request import ENOUGH_TO_TEST, Request
 from hlv.methods.stack import Stack
 from hlv.models.language import language_of
 
-_LONG_TEXTS = {"ends": "their two ends are read", "windows": "they are read whole, in windows"}
+_LONG_TEXTS = {"ends": "their two ends are read", "windows": "they are read in windows"}
 
 
 def describe(plan: Plan, request: Request, found: Audit) -> dict[str, list[str]]:

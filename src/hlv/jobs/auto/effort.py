@@ -30,8 +30,9 @@ def settings_for(effort: Effort, request: Request, found: Audit) -> dict[str, st
         chosen["model.freeze"] = "false" if effort.tuned else "true"
     if effort.long:
         chosen["model.long"] = effort.long
-    if effort.stack and not request.sets("model", "model.name", "suggested.encoders"):
-        chosen["+suggested.encoders"] = f"[{','.join(effort.encoders)}]"
+    if effort.stack and not request.sets("suggested.encoders"):
+        encoders = ["${model.name}"] if request.sets("model", "model.name") else effort.encoders
+        chosen["+suggested.encoders"] = f"[{','.join(encoders)}]"
     if request.takes_scale:
         chosen["data.ordered"] = "true"
     if folds:

@@ -1,6 +1,7 @@
 """The learning curve of one of a plan's encoders, whose vectors its jobs have left in the cache."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -12,29 +13,32 @@ from hlv.jobs.train.job import Job
 from hlv.methods.stack import Stack
 from hlv.models.frozen import FrozenEncoder
 from hlv.models.hardware import Hardware
-from hlv.models.presets import frozen_spec
 from hlv.models.pretrained import Pretrained
-from hlv.models.spec import ModelSpec
+from hlv.runs.folder import Run
 
 
 def store_learning_curve(outcome: Outcome, hardware: Hardware) -> None:
     """Keep the curve beside the runs, where this report and every later one find it."""
-    jobs = list(outcome.finished.values())
-    job = next((job for job in jobs if _encoder_of(job)), jobs[0])
-    train, spec, curve = job.data.corpus.train, _encoder_of(job), None
-    unit = units_of(train)
-    if spec and unit.max() + 1 >= FEWEST_ITEMS:
-        encoder = FrozenEncoder(spec, Pretrained.find(spec.name), hardware, len(train.texts.fields))
-        vectors = encoder.prepare(train.texts).values.detach()
-        curve = learning_curve(train, vectors.numpy().astype(np.float64), unit)
-    more_labels.store(curve, job.folder, job.data.corpus.hash)
+    stacks_first = sorted(outcome.finished.items(), key=lambda pair: not isinstance(pair[1].method, Stack))
+    for folder, job in stacks_first:
+        corpus = job.data.corpus
+        unit = units_of(corpus.train)
+        if unit.max() + 1 >= FEWEST_ITEMS and (vectors := _vectors(job, folder, hardware)) is not None:
+            curve = learning_curve(corpus.train, vectors.astype(np.float64), unit)
+            more_labels.store(curve, folder, corpus.hash)
+            return
+    more_labels.store(None, folder, corpus.hash)
 
 
-def _encoder_of(job: Job) -> ModelSpec | None:
-    """The job's own encoder, frozen, or a stack's first."""
+def _vectors(job: Job, folder: Path, hardware: Hardware) -> np.ndarray | None:
+    """Each training item's vector from the job's own encoder, or from the one that its stack weighs most."""
+    corpus, method = job.data.corpus, job.method
+    texts = corpus.train.texts
     if job.spec:
-        return replace(job.spec, freeze=True)
-    stack = job.method
-    if isinstance(stack, Stack) and (names := stack.encoder_names(job.data.corpus)):
-        return replace(frozen_spec(names[0], stack.max_tokens, stack.long), pooling="mean")
+        spec = replace(job.spec, freeze=True)
+        encoder = FrozenEncoder(spec, Pretrained.find(spec.name), hardware, len(texts.fields))
+        return encoder.prepare(texts).values.detach().numpy()
+    if isinstance(method, Stack) and (names := method.encoder_names(corpus)):
+        shares = Run.open(folder).record["shares"]
+        return method.viewer(max(names, key=shares.get)).views(texts, ["all.mean"])["all.mean"]
     return None

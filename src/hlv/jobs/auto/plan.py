@@ -16,6 +16,7 @@ from hlv.methods.baseline import Baseline
 from hlv.methods.stack import Stack
 from hlv.methods.stack.encoders import hub_name, suited_to
 from hlv.models.hardware import Hardware
+from hlv.models.truncation import MOST_WINDOWS
 from hlv.training import trainer
 
 SEEDS = 3
@@ -65,7 +66,8 @@ def choose(request: Request, found: Audit) -> Plan:
 
     on_cpu = hardware.device.type == "cpu"
     budget = request.seconds or _USUAL_SECONDS["cpu" if on_cpu else "gpu"]
-    if 1 - tokens.clip(max=limit).sum() / tokens.sum() > _MOST_TOKENS_LOST:
+    lost = 1 - tokens.clip(max=limit).sum() / tokens.clip(max=limit * MOST_WINDOWS).sum()
+    if long and lost > _MOST_TOKENS_LOST:
         best = planner.step(best, request.seconds or max(budget, _SECONDS_FOR_WINDOWS), long="windows")
     if request.seconds or not on_cpu:
         for encoder in _obtainable(suited.larger) if chooses_encoders else ():
@@ -100,8 +102,9 @@ class _Planner:
 
     def chooses_encoders(self, effort: Effort) -> bool:
         """Whether there is a stack whose encoders the user has left to the plan."""
-        methods = (settings.build(job.config, "method") for job in self._jobs(effort))
-        return any(isinstance(one, Stack) and one.encoders == list(effort.encoders) for one in methods)
+        if self.request.sets("model", "model.name", "suggested.encoders"):
+            return False
+        return any(isinstance(settings.build(job.config, "method"), Stack) for job in self._jobs(effort))
 
     def _words(self, own: Mapping[str, str]) -> list[str]:
         return [*(f"{key}={value}" for key, value in own.items()), *self.request.words]

@@ -49,7 +49,7 @@ def read_request(
     if not all(isinstance(one, str) for one in words):
         raise InputError("After the file or DataFrame, each setting is a KEY=VALUE string of its own.")
     seconds = _seconds([one.partition("=")[2] for one in words if key_of(one) == "time"])
-    given = _with_data(source, votes, [one for one in words if key_of(one) != "time"])
+    given = _with_data(source, votes, [_for_a_multirun(one) for one in words if key_of(one) != "time"])
 
     composer = Composer()
     first_job = combinations(divide(composer.overrides(given))[0])[0]
@@ -66,6 +66,11 @@ def read_request(
         with quietly():  # it has just been described
             corpus = composer.data(config).corpus
     return Request(given, seconds, composer, config, corpus, takes_scale)
+
+
+def _for_a_multirun(word: str) -> str:
+    """Only the stack has `method.encoders`, so the plan's other methods would refuse it."""
+    return f"+suggested.encoders={word.partition('=')[2]}" if key_of(word) == "method.encoders" else word
 
 
 def _folds_for(data: DataSet) -> int | None:

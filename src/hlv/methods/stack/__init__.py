@@ -4,11 +4,10 @@ A view is one vector for each item: from a layer of a frozen encoder, its charac
 annotator's answer. Each head is weighed by its predictions for items that it never saw.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -20,11 +19,15 @@ from hlv.methods.baseline import Baseline
 from hlv.methods.linear_cost import most_features, stack_cost
 from hlv.methods.stack import views
 from hlv.methods.stack.encoders import DEFAULT_MODEL, fetch, hub_name, suited_to
+from hlv.methods.stack.facts import cut_texts, made_of
 from hlv.methods.stack.fitting import fit_stack
 from hlv.methods.stack.ridge import Rows
 from hlv.models.stack import StackModel
 from hlv.models.stack_scores import ENCODER
 from hlv.runs.kinds import Kind
+
+if TYPE_CHECKING:
+    from hlv.models.views import Viewer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +37,8 @@ class Stack(Baseline):
     reads_text = False  # machines' answers are enough
 
     encoders: list[str] | None
-    model: str | None  # the encoder that `model` names, which counts only where `encoders` is None
+    model: str | None  # the encoder that `model` names
+    reading: dict[str, Any] | None  # the `model.*` settings that apply to that encoder alone
     max_tokens: Annotated[int, Field(ge=8)]
     long: Literal["head", "tail", "ends", "windows"]
     ngrams: bool
@@ -72,7 +76,9 @@ class Stack(Baseline):
     def identify(self, config: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
         """The settings, with the encoders named in full. Nothing is random, so all seeds are one run."""
         names = self.encoder_names(corpus)
-        method = config["method"] | {"encoders": names, "model": None, "revisions": None}
+        method = config["method"] | {"encoders": names, "revisions": None}
+        if self.model not in names:
+            method |= {"model": None, "reading": None}
         if folders := [name for name in names if Path(name).expanduser().is_dir()]:
             from hlv.models.pretrained import Pretrained
 
@@ -90,11 +96,8 @@ class Stack(Baseline):
 
     def fit_to(self, corpus: Corpus, texts: Texts, distribution: np.ndarray, rows: Rows) -> StackModel:
         """Fit to these texts and their votes' distribution, which need not be the corpus's training split."""
-        viewers = {}
-        for number, name in enumerate(self.encoder_names(corpus)):
-            from hlv.models.views import Viewer
-
-            viewers[f"{ENCODER}-{number}"] = Viewer.named(name, self.max_tokens, self.long)
+        names = self.encoder_names(corpus)
+        viewers = {f"{ENCODER}-{number}": self.viewer(name) for number, name in enumerate(names)}
         offered = [views.encoder_views(texts, viewers)]
         if self.ngrams and corpus.has_texts:
             offered.append(views.surface_views(texts, most_features(corpus)))
@@ -103,22 +106,14 @@ class Stack(Baseline):
         heads, shares = fit_stack(corpus.labels, chain(*offered), distribution, rows)
 
         model = StackModel(heads, {key: viewer for key, viewer in viewers.items() if heads.parts_of(key)})
-        facts: dict[str, Any] = {"made_of": _in_words(shares), "shares": shares, "views": list(heads.weights)}
-        if model.viewers:
-            cut = [viewer.cut(texts, heads.parts_of(key)) for key, viewer in model.viewers.items()]
-            facts["cut_texts"] = int(np.any(cut, axis=0).sum())
-            facts["cut_at"] = min(viewer.limit for viewer in model.viewers.values())
-        return replace(model, facts=facts)
+        facts = {"made_of": made_of(shares), "shares": shares, "views": list(heads.weights)}
+        return replace(model, facts=facts | cut_texts(model, corpus))
 
+    def viewer(self, name: str) -> "Viewer":
+        """What gives the views of the encoder with this hub name or folder. Making one imports torch."""
+        from hlv.models.views import Viewer
 
-def _in_words(shares: Mapping[str, float]) -> str:
-    """Such as "e5-small-v2 (70%) and character n-grams (30%); all-MiniLM-L6-v2 earned no weight"."""
-
-    def listed(names: list[str]) -> str:
-        return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-    short = {source: source if source.startswith("the ") else Path(source).name for source in shares}
-    used = [f"{short[source]} ({share:.0%})" for source, share in shares.items() if share]
-    unused = [short[source] for source, share in shares.items() if not share]
-    made_of = listed(used) if used else "only the training average"
-    return f"{made_of}; {listed(unused)} earned no weight" if unused else made_of
+        viewer = Viewer.named(name, self.max_tokens, self.long)
+        if name == self.model and self.reading:
+            return Viewer(replace(viewer.spec, **self.reading), viewer.pretrained, viewer.hardware)
+        return viewer

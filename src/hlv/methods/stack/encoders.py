@@ -9,6 +9,8 @@ from hlv.models.language import language_of
 from hlv.models.presets import frozen_spec
 
 DEFAULT_MODEL = "minilm"
+TRAINED_ON = {"nli": "SNLI and MultiNLI", "toxic_bert": "Jigsaw's toxic comments"}
+"""The presets that have seen the labels of public corpora, from which users may well draw their items."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Suited:
 def suited_to(corpus: Corpus) -> Suited:
     if not language_of(corpus).english:
         return Suited(("multilingual_minilm",), ("multilingual",), "multilingual")
-    if corpus.field_count == 2:
+    if sum(any(field) for field in corpus.train.texts.fields) == 2:  # a field that is always blank is none
         return Suited((DEFAULT_MODEL, "e5_small", "nli"), ("mpnet_base", "toxic_bert"), "mpnet_base")
     return Suited((DEFAULT_MODEL, "e5_small"), ("toxic_bert", "mpnet_base"), "mpnet_base")
 
