@@ -10,6 +10,7 @@ import tiny
 import hlv
 from hlv.core.errors import InputError
 from hlv.core.labels import LabelSpace
+from hlv.methods.stack.encoders import check_languages
 from hlv.methods.stack.fitting import fit_stack
 from hlv.methods.stack.ridge import Rows
 from hlv.methods.stack.views import View
@@ -43,6 +44,25 @@ def test_it_recovers_the_crowd_and_gives_noise_no_weight():
     assert shares == {"signal": 1, "noise": 0}
     assert list(heads.weights) == ["machine/signal"]
     assert np.abs(predict(heads, features) - truth).mean() < 0.03
+
+
+def test_noise_seldom_earns_a_weight_even_with_one_vote_an_item():
+    rng, labels, kept = np.random.default_rng(0), LabelSpace(("a", "b", "c")), 0
+    rows = Rows(np.ones(300), np.arange(300), np.ones(300, bool))
+    for _ in range(30):
+        views = [
+            View(f"machine/{number}", str(number // 3), rng.normal(size=(300, 20))) for number in range(9)
+        ]
+        votes = np.eye(3)[rng.integers(3, size=(300, 1))]
+        kept += bool(fit_stack(labels, views, votes, rows, votes_an_item=1)[0].weights)
+    assert kept <= 6
+
+
+def test_english_encoders_get_a_warning_on_other_languages(capsys):
+    votes = tiny.votes_frame(15)
+    votes["text"] = "Mein Vermieter behält die Kaution und beantwortet meine Briefe nicht. " + votes["id"]
+    check_languages(["intfloat/e5-small-v2"], tiny.corpus_from_frame(votes))
+    assert "multilingual_minilm" in capsys.readouterr().err
 
 
 def test_a_view_that_only_tells_clusters_apart_earns_nothing():

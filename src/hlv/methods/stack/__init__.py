@@ -18,7 +18,7 @@ from hlv.core.votes import Corpus, Texts
 from hlv.methods.baseline import Baseline
 from hlv.methods.linear_cost import most_features, stack_cost
 from hlv.methods.stack import views
-from hlv.methods.stack.encoders import DEFAULT_MODEL, fetch, hub_name, suited_to
+from hlv.methods.stack.encoders import DEFAULT_MODEL, check_languages, fetch, hub_name, suited_to
 from hlv.methods.stack.facts import cut_texts, made_of
 from hlv.methods.stack.fitting import fit_stack
 from hlv.methods.stack.ridge import Rows
@@ -76,6 +76,7 @@ class Stack(Baseline):
     def identify(self, config: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
         """The settings, with the encoders named in full. Nothing is random, so all seeds are one run."""
         names = self.encoder_names(corpus)
+        check_languages(names, corpus)  # here, as `check` runs again for each fold
         method = config["method"] | {"encoders": names, "revisions": None}
         if self.model not in names:
             method |= {"model": None, "reading": None}
@@ -103,7 +104,8 @@ class Stack(Baseline):
             offered.append(views.surface_views(texts, most_features(corpus)))
         if self.machines:
             offered.append(views.machine_views(texts))
-        heads, shares = fit_stack(corpus.labels, chain(*offered), distribution, rows)
+        votes = float(np.median(corpus.train.votes_per_item))
+        heads, shares = fit_stack(corpus.labels, chain(*offered), distribution, rows, votes)
 
         model = StackModel(heads, {key: viewer for key, viewer in viewers.items() if heads.parts_of(key)})
         facts = {"made_of": made_of(shares), "shares": shares, "views": list(heads.weights)}

@@ -18,6 +18,8 @@ from hlv.core.labels import LabelSpace
 _PENALTY = 5.0  # on the squared weights, against the cross-entropy summed over items
 _LEAST_GAIN, _LEAST_SHARE = 1.0, 0.005
 """A source stays if it takes this much off that cross-entropy, and this share of what all take off."""
+STEADY_VOTES = 3
+"""With fewer votes an item, their shares are noisier and chance gains more, so the least gain rises too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +64,15 @@ class Evidence:
     weight: np.ndarray  # [N]
     scores: np.ndarray  # [M, N, K], what each head adds to the scores of an item that it never saw
 
-    def combine(self, sources: Sequence[str]) -> Combination:
+    def combine(self, sources: Sequence[str], votes_an_item: float) -> Combination:
         """The best weights, with none for a source that adds next to nothing to the others.
 
         `sources` names what each head needs at prediction time, such as an encoder.
         """
         names = np.array(sources, object)
         nothing, best = self._fit(np.zeros(len(names), bool)), self._fit(np.ones(len(names), bool))
-        least = max(_LEAST_GAIN, _LEAST_SHARE * (nothing.loss - best.loss))
+        by_chance = _LEAST_GAIN * max(1, STEADY_VOTES / votes_an_item)
+        least = max(by_chance, _LEAST_SHARE * (nothing.loss - best.loss))
         allowed = np.ones(len(names), bool)
         while used := list(dict.fromkeys(names[best.weights > 0])):
             allowed &= np.isin(names, used)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from hlv.core.console import warn
 from hlv.core.errors import InputError
 from hlv.core.votes import Corpus, Texts
 from hlv.models.hub import is_downloaded
@@ -9,6 +10,7 @@ from hlv.models.language import language_of
 from hlv.models.presets import frozen_spec
 
 DEFAULT_MODEL = "minilm"
+_ENGLISH = ("minilm", "e5_small", "nli", "mpnet_base", "toxic_bert", "bert", "roberta", "modernbert")
 TRAINED_ON = {"nli": "SNLI and MultiNLI", "toxic_bert": "Jigsaw's toxic comments"}
 """The presets that have seen the labels of public corpora, from which users may well draw their items."""
 
@@ -33,6 +35,15 @@ def suited_to(corpus: Corpus) -> Suited:
 def hub_name(encoder: str) -> str:
     """The hub name of a preset. A hub name or a folder stays as it is."""
     return frozen_spec(encoder).name
+
+
+def check_languages(names: list[str], corpus: Corpus) -> None:
+    """Warn if the texts are not English, and all the encoders know nothing else."""
+    if names and set(names) <= set(map(hub_name, _ENGLISH)) and not (language := language_of(corpus)).english:
+        warn(
+            f"The texts are {language}, and the stack's encoders know only English. "
+            "Set 'method.encoders=[multilingual_minilm]'."
+        )
 
 
 def reads_each_field(name: str) -> bool:

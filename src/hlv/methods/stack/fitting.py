@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hlv.core.labels import LabelSpace
-from hlv.methods.stack.combining import Evidence, aspects_of
+from hlv.methods.stack.combining import STEADY_VOTES, Evidence, aspects_of
 from hlv.methods.stack.ridge import Rows, fit_heads
 from hlv.methods.stack.views import View
 from hlv.models.stack_scores import Heads
@@ -28,7 +28,11 @@ class _Candidate:
 
 
 def fit_stack(
-    labels: LabelSpace, views: Iterable[View], distribution: np.ndarray, rows: Rows
+    labels: LabelSpace,
+    views: Iterable[View],
+    distribution: np.ndarray,
+    rows: Rows,
+    votes_an_item: float = STEADY_VOTES,
 ) -> tuple[Heads, dict[str, float]]:
     """The fitted stack, and each source's share in it, which is 0 for one that earned no weight."""
     judged = np.random.default_rng(0).permutation(np.flatnonzero(rows.judged))
@@ -54,7 +58,7 @@ def fit_stack(
 
     evidence = Evidence(labels, prior, distribution[judged], rows.weight[judged], np.stack(held_out))
     sources = [candidate.source for candidate in candidates]
-    combination = evidence.combine(sources)
+    combination = evidence.combine(sources, votes_an_item)
     bias, weights = combination.bias, dict[str, np.ndarray]()
     for candidate, weight in zip(candidates, combination.weights, strict=True):
         if weight > 0:
