@@ -8,7 +8,7 @@ VERDICTS = {
     "votes": "More votes on each item would gain more than more items",
     "either": "More items and more votes on each would gain about as much, as far as this data shows",
     "neither": "Probably not with this encoder: its learning curve is flat",
-    "unknown": "That cannot be judged yet: a linear model of one encoder has learned nothing here",
+    "unknown": "That cannot be judged yet: a linear model has learned nothing from these items",
 }
 
 
