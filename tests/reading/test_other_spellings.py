@@ -65,6 +65,10 @@ def test_the_top_of_a_ranking_is_no_set_of_classes(paste):
         ({"is_human": [True, True, False] * 24}, "r: this seems to be a model"),
         ({"source": ["crowd", "llm", "crowd"] * 24}, "q: this seems to be a model"),
         ({"label": [-1 if row == 5 else row % 2 for row in range(72)]}, "'-1' is read as a class"),
+        ({"label": [44 if row == 5 else row % 5 for row in range(72)]}, "'44' is read as a class"),
+        ({"label": ["SKIP" if row == 5 else TONES[row // 3 % 2] for row in range(72)]}, "'SKIP' is read as"),
+        ({"label": [("hoeflich", "höflich", "grob")[row // 3 % 3] for row in range(72)]}, "as two classes"),
+        ({"annotator": ["Ann", "Bo", "Claude"] * 24}, "data.machines=none"),
     ],
 )
 def test_doubts(read, others, said):
@@ -74,6 +78,25 @@ def test_doubts(read, others, said):
 def test_probability_for_no_class_of_the_people_is_counted(read):
     frame = named(judge=[{"angry": 0.3, "calm": 0.2, "bored": 0.5}] * 72)
     assert "scaled up to 1" in "".join(read(frame, machines="judge").doubts)
+
+
+def test_a_coder_who_renamed_the_label_column_keeps_their_votes(tmp_path, read):
+    for who, own in named().groupby("annotator"):
+        header = ["text", "Label of P" if who == "p" else "label"]
+        own[["text", "label"]].to_csv(tmp_path / f"{who}.csv", index=False, header=header)
+    assert read(tmp_path).annotator.value_counts().tolist() == [24] * 3
+
+
+def test_the_first_choice_of_a_lone_ranking_is_one_class(paste):
+    frame = pd.DataFrame({"text": TEXTS, "order": [TONES[n % 3 :] + TONES[: n % 3] for n in range(24)]})
+    assert not any(table.labels.multilabel for table in paste(frame, "has a row per item"))
+
+
+@pytest.mark.parametrize("is_by_item", [False, True])
+def test_agreement_tells_items_from_more_numerous_annotators(tmp_path, read, is_by_item):
+    frame = pd.DataFrame([GIVEN[n] * 10 for n in range(24)]).add_prefix("w").rename(index="s{}".format)
+    frame.to_json(path := tmp_path / "votes.json", orient="index" if is_by_item else "columns")
+    assert len(read(path).items) == 24
 
 
 def test_a_blank_field_is_counted(read, capsys):

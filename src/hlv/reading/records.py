@@ -16,11 +16,14 @@ import pyarrow.parquet as pq
 from hlv.core.errors import InputError
 from hlv.reading import limits
 from hlv.reading.cells import STRINGS, as_column, as_text, quoted, tidy
+from hlv.reading.codes import FEW_VALUES
 from hlv.reading.frames import ATTRS
+from hlv.reading.remarks import note
 from hlv.reading.rows import from_rows
 from hlv.reading.tables import CellTable
 
 Record = dict[str, Any]
+_CHANCE, _FAIR = 0.05, 0.2  # agreement that is as good as none, and that is clearly some
 _VALUE_START = re.compile(r"[^\s,\x1a\x1e\ufeff]")
 
 
@@ -80,12 +83,13 @@ def _document(value: Any, name: str) -> list[CellTable]:
 def _by_annotator(value: Record) -> list[Record]:
     """An object from each annotator to an object from item to label, as a record for each vote.
 
-    It is known by its few distinct values, and by having more items than annotators.
+    It is known by its few distinct values, and by having more items than annotators. But if the labels agree
+    under the keys of one level only, those are the items.
     """
     if not all(isinstance(given, dict) for given in value.values()):
         return []
     items = {item for given in value.values() for item in given}
-    if len(items) <= max(len(value), 5) or {"text", "label"} & value.keys():
+    if len(items) <= 5 or {"text", "label"} & value.keys():
         return []
     votes = [
         {"id": item, "annotator": who, **(vote if isinstance(vote, dict) else {"label": vote})}
@@ -96,7 +100,28 @@ def _by_annotator(value: Record) -> list[Record]:
         return []
     labels = [as_text(vote["label"]) for vote in votes]
     usual = sum(count for _, count in Counter(labels).most_common(min(len(items) // 2, 100)))
-    return votes if usual >= 0.8 * len(labels) else []
+    if usual < 0.8 * len(labels):
+        return []
+    inner, outer = (_agreement([vote[key] for vote in votes], labels) for key in ("id", "annotator"))
+    if len(items) > len(value):
+        return [] if inner < _CHANCE and outer > _FAIR and len(value) > FEW_VALUES else votes
+    if not (outer < _CHANCE and inner > _FAIR and len(items) > FEW_VALUES):
+        return []
+    note(
+        "The outer keys are read as annotators and the inner ones as items, as only then do the votes agree."
+    )
+    return votes
+
+
+def _agreement(keys: list[str], labels: list[str]) -> float:
+    """How often two labels under one key are the same: 1 for always, and 0 for as often as by chance."""
+
+    def pairs(values: Iterable[object]) -> int:
+        return sum(count * (count - 1) for count in Counter(values).values())
+
+    by_chance = pairs(labels) / max(len(labels) * (len(labels) - 1), 1)
+    observed = pairs(zip(keys, labels, strict=True)) / max(pairs(keys), 1)
+    return (observed - by_chance) / (1 - by_chance) if by_chance < 1 else 0
 
 
 def _keyed(value: Record) -> list[Record]:

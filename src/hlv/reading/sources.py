@@ -1,6 +1,7 @@
 """From `data.path` to one table: a file, its sheets, or a folder of files; and a second file on the items."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,11 +11,12 @@ from hlv.core.errors import InputError, listing
 from hlv.reading import limits
 from hlv.reading.cells import STRINGS, as_text, key, quoted
 from hlv.reading.columns import ID, read_ids, usual
+from hlv.reading.contents import words
 from hlv.reading.files import locate, read_table, read_tables
 from hlv.reading.nested import unnest
 from hlv.reading.options import TABLE_SUFFIX, TableOptions, as_list, is_file_name
 from hlv.reading.remarks import Remedy, Unclear, doubt, note, remedy, warn
-from hlv.reading.tables import CellTable, shown
+from hlv.reading.tables import CellTable, name_key, shown
 
 SPLIT_NAMES = {
     **dict.fromkeys(["train", "training", "trn"], "train"),
@@ -62,6 +64,9 @@ def read_source(source: Path | pd.DataFrame | CellTable, options: TableOptions) 
     else:
         tables = read_tables(source, options.encoding)
         titles = [table.name.rpartition(":")[2] for table in tables]
+    usual_header = Counter(frozenset(table.header) for table in tables).most_common(1)[0][0]
+    model = next(table for table in tables if table.header == usual_header)
+    tables = [_renamed_like(model, table) for table in tables]
     for table in tables[1:]:
         if len(table.header & (first := tables[0].header)) < min(len(first), len(table.header), 2):
             raise _stranger(
@@ -69,16 +74,31 @@ def read_source(source: Path | pd.DataFrame | CellTable, options: TableOptions) 
             )
     if odd := [table.name for table in tables if table.header != tables[0].header]:
         doubt(f"The columns of {listing(odd, 3)} differ from {tables[0].name}'s. Missing ones are blank.")
-    words = [re.split(r"([\W_]+)", title) for title in titles]
-    said = [{SPLIT_NAMES[word.lower()] for word in title if word.lower() in SPLIT_NAMES} for title in words]
+    pieces = [re.split(r"([\W_]+)", title) for title in titles]
+    said = [{SPLIT_NAMES[word.lower()] for word in title if word.lower() in SPLIT_NAMES} for title in pieces]
     splits = []
     if len(tables) > 1 and len(set.union(*said)) > 1:
         for table in (table for table, found in zip(tables, said, strict=True) if len(found) != 1):
             raise _stranger([table], "is not named after one split, as the tables beside it are")
         splits = [found.pop() for found in said]
-        titles = ["".join(w for w in title if w.lower() not in SPLIT_NAMES).strip("/_-. ") for title in words]
+        titles = [
+            "".join(w for w in title if w.lower() not in SPLIT_NAMES).strip("/_-. ") for title in pieces
+        ]
     name = tables[0].name if len(tables) == 1 else str(source)
     return Source(CellTable.stacked(tables, name), splits, titles if len(set(titles)) > 1 else [])
+
+
+def _renamed_like(model: CellTable, table: CellTable) -> CellTable:
+    """Of two columns, someone may have renamed that of the labels. It is known by holding the same ones."""
+    own = [column for column in table.columns if name_key(column) not in model.header]
+    lacking = [column for column in model.columns if name_key(column) not in table.header]
+    if not (len(own) == len(lacking) == 1 and len(table.columns) == 2):
+        return table
+    labels, usual_labels = words(table, own[0]), words(model, lacking[0])
+    if len(usual_labels) > len(model) / 2 or len(labels & usual_labels) <= len(labels) / 2:
+        return table
+    note(f"{table.name}: {shown(own)} is read as the others' {shown(lacking)}, whose labels it has.")
+    return table.holding(table.frame.rename(columns={own[0]: lacking[0]}))
 
 
 def _stranger(tables: list[CellTable], why: str) -> InputError:

@@ -1,6 +1,7 @@
 """Whether what was read looks like votes. Each check names the likely cause, and a setting."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from itertools import combinations
 
@@ -14,12 +15,15 @@ from hlv.reading.columns import are_questions
 from hlv.reading.contents import holds_text, is_wordy, words
 from hlv.reading.machines import looks_like_model
 from hlv.reading.options import OFF, TableOptions, as_list
-from hlv.reading.remarks import Remedy, Unclear, doubt, note, object_to, remedy, warn
+from hlv.reading.remarks import Remedy, Unclear, confirming, doubt, note, object_to, remedy, warn
 from hlv.reading.tables import CellTable, name_key, shown
 from hlv.reading.votes.roles import ColumnRoles
 from hlv.reading.votes.shapes import names_people
 from hlv.reading.votes.subquestions import as_part_of_item, second_question
 
+_EASILY_OMITTED = re.compile(
+    r"(?<=[^\W\d])[\s_-]|[.!?,;'\"]+$|^['\"]|(?<=[a-z])[\u0300-\u036f]"
+)  # and accents
 _KINDS_OF_MACHINE = ["llm", "ai", "model", "machine", "bot", "gpt", "auto", "automatic"]
 _MOST_COMPARED = 60  # items, each with each
 
@@ -69,9 +73,7 @@ def check_copies(roles: ColumnRoles, options: TableOptions, texts: pd.DataFrame,
 
 def _models(table: CellTable, roles: ColumnRoles, people: list[str]) -> list[str]:
     """The annotators who are models by their names, or by a column such as `annotator_type`."""
-    models = [who for who in people if looks_like_model(who)]
-    if models:  # beside other models, this is no first name
-        models += [who for who in people if who.casefold() == "claude"]
+    models = [who for who in people if looks_like_model(who) or who.casefold() == "claude"]
     for column in roles.free(table) if roles.annotator else ():
         if not 1 < len(words(table, column)) <= 4:
             continue
@@ -89,9 +91,11 @@ def check_annotators(
 ) -> None:
     """Models and questions are no annotators."""
     people = [str(who) for who in votes["annotator"].dropna().unique()] if "annotator" in votes else []
-    if models := _models(table, roles, people):
+    if options.machines != OFF and (models := _models(table, roles, people)):
         told = remedy("if they are machines", machines=[*as_list(options.machines), *models])
-        doubt(f"{shown(models)}: this seems to be a model, but is counted as a person.", told)
+        may_be_person = options.machines is None and not any(map(looks_like_model, models))
+        denied = [confirming(machines=OFF)] if may_be_person else []
+        doubt(f"{shown(models)}: this seems to be a model, but is counted as a person.", told, *denied)
     if roles.layout == "wide" and options.layout is None and not roles.anonymous and are_questions(people):
         raise Unclear(
             f"{shown(people)} of {table.name} are named like questions, and would be read as annotators.",
@@ -157,7 +161,8 @@ def lookalikes(names: Iterable[str]) -> tuple[str, str] | None:
     """`yes` beside `yes.`, or `not sure` beside `not_sure`, is more often a slip than two things."""
     seen: dict[str, str] = {}
     for name in names:
-        first = seen.setdefault(re.sub(r"(?<=[^\W\d])[\s_-]|[.!?,;'\"]+$|^['\"]", "", name.casefold()), name)
+        plain = unicodedata.normalize("NFD", name.casefold()).replace("\N{COMBINING DIAERESIS}", "e")
+        first = seen.setdefault(_EASILY_OMITTED.sub("", plain), name)
         if first != name:
             return first, name
     return None

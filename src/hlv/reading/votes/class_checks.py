@@ -17,7 +17,7 @@ from hlv.reading.tables import CellTable
 from hlv.reading.votes.checks import lookalikes
 from hlv.reading.votes.roles import ColumnRoles
 
-_PLACEHOLDER = re.compile(r"(?i)nan|n/?a|<na>|null|\\n|[-?]+|#n/a|#[\w/]+[!?]")
+_PLACEHOLDER = re.compile(r"(?i)skip(ped)?|nan|n/?a|<na>|null|\\n|[-?]+|#n/a|#[\w/]+[!?]")
 _MISSING_CODE = re.compile(r"-1|-?9+[89]?|-?77+|-?88+")  # as surveys write "no answer"
 
 
@@ -69,9 +69,10 @@ def _refuse_rankings(
     if uses[sizes == sizes.max()].sum() > 0.9 * uses[sizes != 0].sum() and (
         is_full or not options.multilabel
     ):
+        single = {"multilabel": False} if options.multilabel else {}
         raise Unclear(
             f"{column} of {table.name} holds rankings: each vote puts {sizes.max()} labels in an order.",
-            remedy("to take the first choice as the vote", label=f"{column}.0"),
+            remedy("to take the first choice as the vote", label=f"{column}.0", **single),
             *([] if is_full else [remedy("if the order means nothing", multilabel=True)]),
             otherwise="hlv learns classes. Put each vote's first choice in a column of its own.",
         )
@@ -148,5 +149,9 @@ def _placeholders(votes: Mapping[str, int]) -> list[str]:
     scale = sorted(number(name) for name in numbers if not _MISSING_CODE.fullmatch(name))
     if len(scale) < 2:
         return []
+    # A slip such as 44 among 1 to 5 is rare, and far from the rest.
+    gaps, top = np.diff(scale), max(numbers, key=number)
+    if len(gaps) > 2 and gaps[-1] > 4 * max(gaps[:-1]) and votes[top] < sum(votes.values()) / 50:
+        scale = scale[:-1]
     step = max(np.diff(scale))
     return [name for name in numbers if not scale[0] - step <= number(name) <= scale[-1] + step]

@@ -30,9 +30,8 @@ from hlv.reading.votes.roles import ANNOTATOR_ELSEWHERE, ColumnRoles
 
 
 def _either(otherwise: str) -> tuple[Remedy, Remedy]:
-    return remedy("if that is several classes", multilabel=True), remedy(
-        f"if it is {otherwise}", multilabel=False
-    )
+    several = remedy("if that is several classes", multilabel=True)
+    return several, remedy(f"if it is {otherwise}", multilabel=False)
 
 
 def labels_in(cells: Sequence[str], known: set[str], multilabel: bool | None, where: str) -> list[list[str]]:
@@ -171,4 +170,7 @@ def _lists_votes(table: CellTable, roles: ColumnRoles) -> bool:
     if roles.multilabel is False:  # a comma may be part of a class's name
         return mark != "," or any(len(row) > 1 and [row[-1]] in rows for row in rows)
     example = quoted(max(cells, key=len))
-    raise Unclear(f"{table.name} has a row per item, with {example}.", *_either("several votes"))
+    remedies = [*_either("several votes")]
+    if len(set(map(len, rows))) == 1:
+        remedies.append(remedy("if it is a ranking, to take its first choice", label=f"{roles.label[0]}.0"))
+    raise Unclear(f"{table.name} has a row per item, with {example}.", *remedies)
