@@ -14,7 +14,8 @@ from hlv.analysis.significance import ALPHA
 
 # These scripts put no spaces between words, so each pair of neighbouring characters counts as a word.
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+")
-_WORD = regex.compile(r"\w+(?:'\w+)?|\p{Extended_Pictographic}")
+# A word starts with a letter or digit: the invisible marks and joiners in emoji count as \w too.
+_WORD = regex.compile(r"[\p{L}\p{N}]\w*(?:'\w+)?|\p{Extended_Pictographic}")
 _ESCAPED_LINE_BREAK = "\\n"  # some exports write it out, and its `n` would join the next word
 _TELLING_RATIO = 2  # a typical word is at least this many times as common inside as elsewhere
 

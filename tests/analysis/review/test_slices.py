@@ -83,6 +83,7 @@ def test_avoidable_error_and_its_variance_match_a_simulation():
         ("Don’t PAY, don't!", {"don't", "pay"}),
         ("किराया दो", {"किराया", "दो"}),
         ("房东 ok 押金退", {"房东", "ok", "押金", "金退"}),
+        ("❤\ufe0fhome 🤷\u200d♀\ufe0f __", {"❤", "home", "🤷", "♀"}),
         ("rent😡\\nB", {"rent", "😡", "b"}),
     ],
 )
