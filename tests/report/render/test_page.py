@@ -178,7 +178,7 @@ def test_sections_stand_before_after_and_behind_the_study_with_their_figures(bro
     sections = [
         Section("last", 1, "Closed", ["Hidden."], appendix=True),
         Section("after", 2, "After", commands=["hlv " + "x" * 200], figures={"plot": panel("A plot", 2)[0]}),
-        Section(None, 3, "First", ["It leads."], overview=table, leads=True),
+        Section(None, 3, "First", ["It leads: `hlv vet <b>`, not `this`."], overview=table, leads=True),
     ]
     content = write_report(examine([tmp_path])[0], [], tmp_path / "report", sections)
     assert (content["last"], content["after"]) == (1, 2) and "None" not in content
@@ -187,6 +187,7 @@ def test_sections_stand_before_after_and_behind_the_study_with_their_figures(bro
         page.locator(one).bounding_box()["y"] for one in (".leads td", "h1", "#after img", "details#last")
     ]
     assert tops == sorted(tops)
+    assert page.locator(".leads p").inner_text() == "It leads: hlv vet <b>, not `this`."
 
 
 def test_table_1_is_bold_by_our_test_on_the_judging_score_and_has_intervals(awkward):
