@@ -130,6 +130,7 @@ def tokenise(texts: Texts, spec: ModelSpec, pretrained: Pretrained) -> Tokens:
         return Tokens(*_recent[key], spec, pretrained)
 
 
+@lru_cache(maxsize=8)  # every fold asks, and loading a large tokenizer takes longer than fitting a head
 def token_limit(spec: ModelSpec, pretrained: Pretrained) -> int:
     tokenizer, config = pretrained.tokenizer, pretrained.config
     positions = getattr(config, "max_position_embeddings", spec.max_tokens + 2)
