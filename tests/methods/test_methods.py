@@ -15,7 +15,7 @@ from hlv.models.hardware import Hardware
 
 METHODS = sorted(
     {path.stem for path in (ROOT / "conf" / "method").glob("*.yaml")}
-    - {"ensemble", "blend", "machine", "taught"}
+    - {"ensemble", "blend", "stack_blend", "machine", "taught"}
 )
 
 

@@ -27,7 +27,7 @@ def skewed_votes(items=1500):
         {"text": texts, "label": np.where(bad, "bad", "fine"), "region": np.where(north, "north", "none")}
     )
     frame["split"] = np.resize(["train", "train", "dev", "test", "test"], items)
-    return pd.concat([frame.assign(annotator=who, team="day") for who in "ab"])
+    return pd.concat([frame.assign(annotator=who, team="day") for who in "abcde"])
 
 
 def test_an_item_weighs_its_classs_overall_rate_over_that_in_its_group_and_never_less():

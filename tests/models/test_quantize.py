@@ -30,7 +30,7 @@ def models(tmp_path_factory):
 
 def encoder_of(folder, *words, bf16=False):
     spec = settings.build(settings.compose([*words, f"model.name={folder}"]), "model")
-    return make_encoder(spec, Pretrained.find(spec.name), Hardware(torch.device("cpu"), bf16))
+    return make_encoder(spec, Pretrained.find(spec.name), Hardware(torch.device("cpu"), bf16), fields=1)
 
 
 @pytest.mark.parametrize("kind", ["olmo2", "bert", "gpt2"])

@@ -152,7 +152,7 @@ def _lock_file(path: Path) -> Path:
 def _draft(parent: Path, suffix: str = "") -> Iterator[Path]:
     """A new name in `parent`. What has that name is removed afterwards, or after a kill by the next draft."""
     parent.mkdir(parents=True, exist_ok=True)
-    _remove_abandoned_drafts(parent)
+    remove_abandoned_drafts(parent)
     stem = f".partial-{uuid.uuid4().hex[:8]}"
     draft, lock = parent / f"{stem}{suffix}", parent / f"{stem}.lock"
     with FileLock(lock):  # taken before the draft exists, so that it never looks abandoned
@@ -163,7 +163,8 @@ def _draft(parent: Path, suffix: str = "") -> Iterator[Path]:
             _remove(lock)
 
 
-def _remove_abandoned_drafts(parent: Path) -> None:
+def remove_abandoned_drafts(parent: Path) -> None:
+    """Remove what a killed writer left in this folder."""
     for path in list(parent.glob(".partial-*")):
         if name := _DRAFT.fullmatch(path.name):
             lock = parent / f"{name['stem']}.lock"

@@ -13,7 +13,7 @@ from hlv.config.composer import Composer
 from hlv.config.own_source import OwnSource
 from hlv.core.console import note, warn
 from hlv.core.errors import InputError, listing
-from hlv.core.files import write_text
+from hlv.core.files import remove_abandoned_drafts, write_text
 from hlv.jobs.train.annotator_probes import probe_annotators
 from hlv.jobs.train.folds import check_folds, cross_validate
 from hlv.jobs.train.single_fit import MITIGATIONS, SingleFit
@@ -108,6 +108,7 @@ class Job(SingleFit):
             raise InputError(f"{run.folder} holds another run. Move it, or replace it with overwrite=true.")
         note(f"Already finished: {run.folder} (overwrite=true trains it again)")
         shutil.rmtree(run.folder / _SCRATCH, ignore_errors=True)  # left by a kill at the very end
+        remove_abandoned_drafts(run.folder)
         return run
 
     def _complete(self, folder: Path, logger: Logger | None) -> None:
