@@ -130,23 +130,35 @@ def test_the_gradient_of_attention_with_dropout_equals_finite_differences(tiny_m
     assert torch.autograd.gradcheck(attend, states.requires_grad_())
 
 
-@pytest.mark.parametrize("pooling", ["first", "mean"])
-def test_bfloat16_gradients_are_float32_and_near_the_exact_ones(tiny_model, pooling):
+IN_BFLOAT16 = [
+    ("bert", ["model.pooling=first"]),
+    ("bert", ["model.pooling=mean"]),
+    ("mpnet", []),
+    ("deberta-v2", []),
+    ("gpt2", ["model.pooling=last"]),
+    ("olmo2", ["model.pooling=last", "model.gradient_checkpointing=true"]),
+]
+
+
+@pytest.mark.parametrize(("kind", "options"), IN_BFLOAT16)
+def test_bfloat16_gradients_are_float32_and_near_the_exact_ones(tiny_models, kind, options):
     found = []
     for hardware in (Hardware(torch.device("cpu"), bf16=True), CPU):
-        encoder = encoder_of(tiny_model, f"model.pooling={pooling}", hardware=hardware)
+        encoder = encoder_of(tiny_models(kind), *options, hardware=hardware)
         torch.manual_seed(0)  # for the same dropout
         with hardware.autocast():
             vectors = encode(encoder, Texts(TEXTS * 60))  # enough tokens for sums in bfloat16 to stall
         found.append(gradients(encoder, vectors.mean(0)))
+    assert not all(torch.equal(found[0][name], exact) for name, exact in found[1].items())
     for name, exact in found[1].items():
         assert found[0][name].dtype == torch.float32
-        if not name.endswith("key.bias"):  # which has no effect, and so only rounding for a gradient
-            assert 0 < (found[0][name] - exact).norm() < 0.06 * exact.norm(), name
+        # A key's bias has no effect, and so only rounding for a gradient.
+        if not name.endswith(("key.bias", "k.bias", "key_proj.bias")):
+            assert (found[0][name] - exact).norm() < 0.06 * exact.norm(), name
 
 
-@pytest.mark.parametrize("pooling", ["first", "mean"])
-def test_batches_of_similar_size_share_their_bfloat16_shapes_on_a_cpu(tiny_model, pooling):
+@pytest.mark.parametrize(("kind", "options"), [*IN_BFLOAT16, ("olmo2", ["model=olmo"])])
+def test_batches_of_similar_size_share_their_bfloat16_shapes_on_a_cpu(tiny_models, kind, options):
     class Shapes(TorchDispatchMode):
         def __torch_dispatch__(self, function, types, args=(), kwargs=None):
             if function.__name__.split(".")[0] in ("mm", "addmm", "bmm") and args[-1].dtype == torch.bfloat16:
@@ -154,7 +166,7 @@ def test_batches_of_similar_size_share_their_bfloat16_shapes_on_a_cpu(tiny_model
             return function(*args, **kwargs or {})
 
     hardware, found = Hardware(torch.device("cpu"), bf16=True), []
-    encoder = encoder_of(tiny_model, f"model.pooling={pooling}", hardware=hardware)
+    encoder = encoder_of(tiny_models(kind), *options, hardware=hardware)
     for texts in (["red", "my court"], ["blue job", "the rent is red"]):
         found.append(set())
         with Shapes():

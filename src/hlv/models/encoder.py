@@ -12,6 +12,7 @@ from torch.utils.checkpoint import checkpoint
 from hlv.core.console import progress
 from hlv.core.votes import Texts
 from hlv.models.fast import bert, kernels, packing, seen_embeddings
+from hlv.models.fast.few_shapes import few_shapes
 from hlv.models.hardware import Hardware
 from hlv.models.heap import reusing_memory
 from hlv.models.own_layers import OwnLayers
@@ -128,7 +129,7 @@ class Encoder(nn.Module):
         model: Any = self.transformer
         model = model.get_encoder() if self.pretrained.config.is_encoder_decoder else model
         packed = {"packed": part} if isinstance(part, packing.Packed) else {}
-        with kernels.any_shape():
+        with kernels.any_shape(), few_shapes(self.spec, self.hardware):
             output = model(**part.tokens, **packed, output_hidden_states=inner)
         states = [output.last_hidden_state]
         if inner:  # the first of the hidden states is the embeddings' output

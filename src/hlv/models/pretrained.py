@@ -3,7 +3,7 @@
 import threading
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +23,7 @@ from hlv.core.errors import InputError
 from hlv.core.hashing import digest
 from hlv.core.process import only_errors_logged
 from hlv.models import adapting, hub, resource_checks
+from hlv.models.fast.few_shapes import few_shapes
 from hlv.models.hardware import Hardware
 from hlv.models.out_of_memory import memory_advice
 from hlv.models.spec import ModelSpec
@@ -125,7 +126,10 @@ class Pretrained:
                 getattr(model, "activation_checkpointing_enable", None) or model.gradient_checkpointing_enable
             )
             # The re-entrant form gives LoRA no gradient, since the frozen embeddings' output needs none.
-            enable({"use_reentrant": False})
+            # The contexts are for the first pass and the second, which must have the same shapes.
+            enable(
+                {"use_reentrant": False, "context_fn": lambda: (nullcontext(), few_shapes(spec, hardware))}
+            )
         if spec.quantize:
             adapting.keep_differentiable(model)
         if dtype != torch.float32 and not hardware.bf16:

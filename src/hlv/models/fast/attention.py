@@ -1,7 +1,6 @@
 """An encoder's attention on a packed batch, in buckets of similar length.
 
-On a CPU the products written here are float32. Their shapes hardly repeat, and in bfloat16 each would
-compile a kernel, which is kept and fragments the heap: over a gigabyte for RoBERTa.
+On a CPU the products written here are float32, as their shapes hardly repeat: see `few_shapes`.
 """
 
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from hlv.models.fast import kernels
+from hlv.models.fast.few_shapes import widened
 from hlv.models.fast.packing import Packed
 
 
@@ -72,7 +72,7 @@ def for_one_token(query: Tensor, hidden: Tensor, key: Any, value: Any, layout: L
     q·(Kx) is (qK)·x, and a weighted sum of Vx is V times that of x. So the linear layers `key` and `value`
     are applied once a sequence instead of once a token. A column of ones in x carries their biases.
     """
-    query = _widened(query) if query.is_cpu else query
+    query = widened(query) if query.is_cpu else query
     masks, query = layout.packed.masks, query.unflatten(1, (layout.heads, -1))
     to_key, to_value = (  # [heads, D, H + 1]
         torch.cat([layer.weight, layer.bias[:, None]], 1).to(query.dtype).unflatten(0, (layout.heads, -1))
@@ -88,10 +88,6 @@ def for_one_token(query: Tensor, hidden: Tensor, key: Any, value: Any, layout: L
         weights = torch.where(mask[:, 0], probe @ tokens.mT, -torch.inf).softmax(-1)
         sums.append(kernels.dropout(weights, p) @ tokens)
     return torch.einsum("bhx,hdx->bhd", torch.cat(sums), to_value).flatten(1)
-
-
-def _widened(values: Tensor) -> Tensor:
-    return values.float() if values.dtype == torch.bfloat16 else values
 
 
 class _Gather(torch.autograd.Function):
@@ -116,7 +112,7 @@ class _WithDropout(torch.autograd.Function):
     @staticmethod
     @torch.autocast("cpu", enabled=False)
     def forward(ctx: Any, given: Tensor, layout: Layout, p: float) -> Tensor:
-        rows = _widened(given)
+        rows = widened(given)
         outputs, kept = rows.new_empty(len(rows) // 3, rows.shape[1]), []
         buckets = zip(layout.buckets(rows, 3), layout.buckets(outputs, 1), layout.packed.masks, strict=True)
         for (query, key, value), (output,), mask in buckets:
@@ -132,7 +128,7 @@ class _WithDropout(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
         layout, (given, *kept) = ctx.layout, ctx.saved_tensors
-        rows = _widened(given)
+        rows = widened(given)
         d_rows, d_outputs = torch.empty_like(rows), gradient.index_select(0, layout.sources).to(rows.dtype)
         views = layout.buckets(rows, 3), layout.buckets(d_rows, 3), layout.buckets(d_outputs, 1)
         buckets = zip(*views, layout.packed.masks, kept[::2], kept[1::2], strict=True)

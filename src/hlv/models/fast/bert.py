@@ -5,7 +5,6 @@ every pass, with those of query, key and value as one matrix. In training, the s
 layers are bfloat16 too. Below, T is the number of tokens, B that of sequences and H the model's width.
 """
 
-import math
 from typing import Any
 
 import torch
@@ -14,10 +13,8 @@ from torch.utils.checkpoint import checkpoint
 
 from hlv.models.fast import attention, kernels
 from hlv.models.fast.attention import Layout
+from hlv.models.fast.few_shapes import filled
 from hlv.models.fast.packing import Packed
-
-# A CPU compiles and keeps a bfloat16 kernel for each shape of product, so batches are filled to a multiple.
-_ROWS = 64
 
 
 def run(
@@ -38,7 +35,7 @@ def run(
     hidden = hidden.to(dtype if model.training else torch.float32)
     tokens = len(hidden)
     if hidden.is_cpu and dtype == torch.bfloat16:
-        hidden = _filled(hidden, math.ceil(tokens / _ROWS) * _ROWS)
+        hidden = filled(hidden)
     layout, layers = Layout.of(packed, model.config.num_attention_heads), model.encoder.layer
     kept = []
     for depth, layer in enumerate(layers, start=1):
@@ -47,11 +44,6 @@ def run(
         if depth == also_after:
             kept.append(hidden[:tokens])
     return [hidden[:tokens], *kept]
-
-
-def _filled(rows: Tensor, count: int) -> Tensor:
-    """The rows, and rows of zeros after them up to `count`."""
-    return nn.functional.pad(rows, (0, 0, 0, count - len(rows))) if count > len(rows) else rows
 
 
 def _layer(layer: Any, hidden: Tensor, layout: Layout, wanted: Tensor | None, dtype: torch.dtype) -> Tensor:
@@ -64,7 +56,7 @@ def _layer(layer: Any, hidden: Tensor, layout: Layout, wanted: Tensor | None, dt
     else:
         states = _linear(hidden, dtype, own.query, own.key, own.value)
         context = attention.for_all_tokens(states[: len(layout.packed.sequence)], layout, p)
-        context = _filled(context, len(hidden)) if wanted is None else context[wanted]
+        context = filled(context, len(hidden)) if wanted is None else context[wanted]
     if wanted is not None:  # tokens affect each other no more, so those that nobody reads can go
         hidden = hidden[wanted]
     hidden = _add_and_norm(layer.attention.output, context, hidden, dtype)
