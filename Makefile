@@ -52,7 +52,9 @@ docs: install
 # Run it with nothing else on the machine. JOBS takes the data settings of the frozen jobs.
 JOBS ?= data=sbic
 bench: install .venv-flair/.installed
-	$(BIN)/python benchmarks/training.py --flair .venv-flair/bin/python
+	$(BIN)/python benchmarks/training.py train --flair .venv-flair/bin/python
+	$(BIN)/python benchmarks/training.py predict --flair .venv-flair/bin/python
+	$(BIN)/python benchmarks/shapes.py
 	$(BIN)/python benchmarks/jobs.py $(JOBS)
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/reporting.py

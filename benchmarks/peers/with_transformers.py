@@ -1,34 +1,34 @@
 """A tuned `Trainer` (bf16 where native, fused AdamW, length grouping), and the classification pipeline."""
 
-import sys
 import tempfile
-import time
+import timeit
 
+from turns import end_turn, task
+
+# isort: split
 import torch
 import transformers
-from measure import report, seconds, task
 
 
-class Stopwatch(transformers.TrainerCallback):
-    def on_epoch_begin(self, *_, **__):
-        self.started = time.perf_counter()
+class Turns(transformers.TrainerCallback):
+    def on_train_begin(self, *_, **__):
+        end_turn()
 
     def on_step_end(self, *_, **__):
-        self.elapsed = time.perf_counter() - self.started
+        end_turn()
 
 
 given = task()
 tokenizer = transformers.AutoTokenizer.from_pretrained(given["model"])
 model = transformers.AutoModelForSequenceClassification.from_pretrained(given["model"], num_labels=2)
-if sys.argv[2] == "train":
+if given["work"] == "train":
     pairs = zip(given["texts"], given["labels"], strict=True)
     examples = [{**tokenizer(text, truncation=True), "label": label} for text, label in pairs]
-    stopwatch = Stopwatch()
     with tempfile.TemporaryDirectory() as folder:
         arguments = transformers.TrainingArguments(
             folder,
             per_device_train_batch_size=given["batch_size"],
-            num_train_epochs=1,
+            num_train_epochs=given["epochs"],
             optim="adamw_torch_fused",
             bf16=given["bf16"],
             use_cpu=True,
@@ -39,16 +39,16 @@ if sys.argv[2] == "train":
             report_to="none",
             disable_tqdm=True,
         )
-        options = {"train_dataset": examples, "processing_class": tokenizer, "callbacks": [stopwatch]}
+        options = {"train_dataset": examples, "processing_class": tokenizer, "callbacks": [Turns()]}
         transformers.Trainer(model, arguments, **options).train()
-    report(len(examples), stopwatch.elapsed)
 else:
     model = model.to(torch.bfloat16) if given["bf16"] else model
     classify = transformers.pipeline("text-classification", model, tokenizer=tokenizer, device="cpu")
-    classify("warm up")
     texts = given["shuffled"]
-    trial = {
-        size: seconds(lambda size=size: classify(texts[:64], batch_size=size)) for size in (1, 2, 4, 8, 32)
-    }
-    best = min(trial, key=trial.get)
-    report(len(texts), seconds(lambda: classify(texts, batch_size=best)), batch_size=best)
+    end_turn()  # the search for its best batch size then falls in the first pass, which is not the steady one
+    best = min(
+        (1, 4, 8, 32), key=lambda size: timeit.timeit(lambda: classify(texts[:32], batch_size=size), number=1)
+    )
+    while True:
+        classify(texts, batch_size=best)
+        end_turn()

@@ -60,6 +60,7 @@ def test_outputs_and_gradients_equal_the_plain_forward_pass_on_each_text_alone(t
     plain, tokenizer = AutoModel.from_pretrained(folder).eval(), AutoTokenizer.from_pretrained(folder)
     states = [plain(**tokenizer(text, return_tensors="pt")).last_hidden_state[0] for text in TEXTS]
     expected = torch.stack([{"first": s[0], "last": s[-1], "mean": s.mean(0)}[pooling] for s in states])
+    torch.testing.assert_close(encoder.embed(Texts(TEXTS)), expected, atol=1e-5, rtol=1e-4)
     vectors = encode(encoder, Texts(TEXTS))
     torch.testing.assert_close(vectors, expected, atol=1e-5, rtol=1e-4)
     ours, theirs = gradients(encoder.transformer, vectors), gradients(plain, expected)
@@ -124,7 +125,7 @@ def test_the_gradient_of_attention_with_dropout_equals_finite_differences(tiny_m
 
     def attend(states):
         torch.manual_seed(0)
-        return attention.for_all_tokens(states, layout, 0.4)
+        return attention.for_all_tokens(states.chunk(3, 1), layout, 0.4)
 
     states = torch.randn(10, 12, generator=torch.Generator().manual_seed(0), dtype=torch.float64)
     assert torch.autograd.gradcheck(attend, states.requires_grad_())

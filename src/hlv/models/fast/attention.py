@@ -24,25 +24,22 @@ class Layout(NamedTuple):
     packed: Packed
     heads: int
     gather: Tensor  # [3 * P * heads], the token's row for each of the buckets'
-    ungather: Tensor  # [T * 3 * heads], the reverse, without the padding
     outputs: Tensor  # [T * heads], the buckets' row for each of the tokens'
     sources: Tensor  # [P * heads], the reverse
 
     @classmethod
     def of(cls, packed: Packed, heads: int) -> "Layout":
-        device, gather, sources, into, out_of, start = packed.slot_token.device, [], [], [], [], 0
+        device, gather, sources, outputs, start = packed.slot_token.device, [], [], [], 0
         within = torch.arange(3 * heads, device=device).view(3, 1, heads, 1)
         for mask in packed.masks:
             tokens = packed.slot_token[start : start + mask.numel()].view(len(mask), 1, -1)
             gather.append((tokens * 3 * heads + within).flatten())
             sources.append((tokens * heads + within[0]).flatten())
-            rows = torch.arange(3 * heads * mask.numel(), device=device).view(3, len(mask), heads, -1)
-            rows = rows.permute(1, 3, 0, 2).flatten(0, 1)  # [slots, 3, heads]
-            into.append(rows + 3 * heads * start)
-            out_of.append(rows[:, 0] + heads * start)
+            rows = torch.arange(heads * mask.numel(), device=device).view(len(mask), heads, -1)
+            outputs.append(rows.mT.flatten(0, 1) + heads * start)  # [slots, heads]
             start += mask.numel()
-        ungather, outputs = (torch.cat(rows)[packed.token_slot].flatten() for rows in (into, out_of))
-        return cls(packed, heads, torch.cat(gather), ungather, outputs, torch.cat(sources))
+        of_tokens = torch.cat(outputs)[packed.token_slot].flatten()
+        return cls(packed, heads, torch.cat(gather), of_tokens, torch.cat(sources))
 
     def buckets(self, rows: Tensor, parts: int) -> Iterator[list[Tensor]]:
         """For each bucket, that many views of its rows: [sequences, heads, length, D]."""
@@ -52,17 +49,33 @@ class Layout(NamedTuple):
             yield [next(pieces).view(len(mask), self.heads, -1, rows.shape[1]) for _ in range(parts)]
 
 
-def for_all_tokens(states: Tensor, layout: Layout, p: float) -> Tensor:
-    """Queries, keys and values side by side, [T, 3 * H], to [T, H]. `p` is for dropout."""
-    size = states.shape[1] // (3 * layout.heads)
-    rows = _Gather.apply(states.view(-1, size), layout.gather, layout.ungather)
-    if p and states.is_cpu:
-        return _WithDropout.apply(rows, layout, p).view(len(states), -1)
+def for_all_tokens(states: list[Tensor], layout: Layout, p: float) -> Tensor:
+    """Queries, keys and values, [T, H] each, to [T, H]. `p` is for dropout."""
+    (tokens, width), on_cpu = states[0].shape, states[0].is_cpu
+    if on_cpu and not p and not torch.is_grad_enabled():
+        return _by_length(states, layout)
+    size = width // layout.heads
+    rows = torch.cat(states, 1).view(-1, size).index_select(0, layout.gather)
+    if on_cpu and p:
+        return _WithDropout.apply(rows, layout, p).view(tokens, width)
     outputs = [
         kernels.attend(query, key, value, mask, size**-0.5, p).reshape(-1, size)
         for (query, key, value), mask in zip(layout.buckets(rows, 3), layout.packed.masks, strict=True)
     ]
-    return torch.cat(outputs).index_select(0, layout.outputs).view(len(states), -1)
+    return torch.cat(outputs).index_select(0, layout.outputs).view(tokens, width)
+
+
+def _by_length(states: list[Tensor], layout: Layout) -> Tensor:
+    """For prediction, whose batches have few lengths: sequences of one length need no copy and no mask."""
+    lengths, counts = layout.packed.lengths.unique_consecutive(return_counts=True)
+    groups, outputs = zip(*(state.split((lengths * counts).tolist()) for state in states), strict=True), []
+    for count, group in zip(counts.tolist(), groups, strict=True):
+        query, key, value = (
+            rows.view(count, len(rows) // count, layout.heads, -1).transpose(1, 2) for rows in group
+        )
+        output = nn.functional.scaled_dot_product_attention(query, key, value)
+        outputs.append(output.transpose(1, 2).reshape_as(group[0]))
+    return torch.cat(outputs)
 
 
 @torch.autocast("cpu", enabled=False)
@@ -88,19 +101,6 @@ def for_one_token(query: Tensor, hidden: Tensor, key: Any, value: Any, layout: L
         weights = torch.where(mask[:, 0], probe @ tokens.mT, -torch.inf).softmax(-1)
         sums.append(kernels.dropout(weights, p) @ tokens)
     return torch.einsum("bhx,hdx->bhd", torch.cat(sums), to_value).flatten(1)
-
-
-class _Gather(torch.autograd.Function):
-    """Rows that are repeated only as padding. That has no gradient, so there is nothing to add up."""
-
-    @staticmethod
-    def forward(ctx: Any, rows: Tensor, index: Tensor, reverse: Tensor) -> Tensor:
-        ctx.save_for_backward(reverse)
-        return rows.index_select(0, index)
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        return gradient.index_select(0, *ctx.saved_tensors), None, None
 
 
 class _WithDropout(torch.autograd.Function):

@@ -1,8 +1,7 @@
 """The layers of BERT and RoBERTa on a packed batch, computed from the weights of transformers' own model.
 
-The model's weights stay in float32. Under mixed precision, each layer makes a bfloat16 copy of its own for
-every pass, with those of query, key and value as one matrix. In training, the states that pass between the
-layers are bfloat16 too. Below, T is the number of tokens, B that of sequences and H the model's width.
+The model's weights stay in float32. In training under mixed precision, the states that pass between the
+layers are bfloat16. Below, T is the number of tokens, B that of sequences and H the model's width.
 """
 
 from typing import Any
@@ -51,16 +50,17 @@ def _layer(layer: Any, hidden: Tensor, layout: Layout, wanted: Tensor | None, dt
     own = layer.attention.self
     p = _dropout_rate(own)
     if wanted is not None and _plain(own.key, own.value):
-        query = _linear(hidden[wanted], dtype, own.query)
+        query = own.query(hidden[wanted])
         context = attention.for_one_token(query, hidden, own.key, own.value, layout, p)
     else:
-        states = _linear(hidden, dtype, own.query, own.key, own.value)
-        context = attention.for_all_tokens(states[: len(layout.packed.sequence)], layout, p)
+        tokens = len(layout.packed.sequence)
+        states = [linear(hidden)[:tokens].to(dtype) for linear in (own.query, own.key, own.value)]
+        context = attention.for_all_tokens(states, layout, p)
         context = filled(context, len(hidden)) if wanted is None else context[wanted]
     if wanted is not None:  # tokens affect each other no more, so those that nobody reads can go
         hidden = hidden[wanted]
     hidden = _add_and_norm(layer.attention.output, context, hidden, dtype)
-    inner = layer.intermediate.intermediate_act_fn(_linear(hidden, dtype, layer.intermediate.dense))
+    inner = layer.intermediate.intermediate_act_fn(layer.intermediate.dense(hidden).to(dtype))
     return _add_and_norm(layer.output, inner, hidden, dtype)
 
 
@@ -73,21 +73,8 @@ def _plain(*layers: Any) -> bool:
     return all(type(layer) is nn.Linear for layer in layers)
 
 
-def _linear(inputs: Tensor, dtype: torch.dtype, *layers: Any) -> Tensor:
-    """The layers' outputs side by side, from one product if they are plain."""
-    if not _plain(*layers):
-        return _joined([layer(inputs).to(dtype) for layer in layers], 1)
-    weight = _joined([layer.weight.to(dtype) for layer in layers], 0)
-    bias = _joined([layer.bias for layer in layers], 0).to(dtype)
-    return nn.functional.linear(inputs.to(dtype), weight, bias)
-
-
-def _joined(parts: list[Tensor], dim: int) -> Tensor:
-    return torch.cat(parts, dim) if len(parts) > 1 else parts[0]
-
-
 def _add_and_norm(block: Any, inputs: Tensor, residual: Tensor, dtype: torch.dtype) -> Tensor:
-    total = kernels.dropout(_linear(inputs, dtype, block.dense), _dropout_rate(block), residual)
+    total = kernels.dropout(block.dense(inputs).to(dtype), _dropout_rate(block), residual)
     norm = block.LayerNorm  # in float32: a CPU would add up its weights' gradients in bfloat16, 4% off
     weight, bias = norm.weight.float(), norm.bias.float()
     normed = nn.functional.layer_norm(total.float(), norm.normalized_shape, weight, bias, norm.eps)
