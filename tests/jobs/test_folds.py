@@ -188,6 +188,13 @@ def test_an_average_waits_for_the_tuned_runs_of_its_own_command(project):
     np.testing.assert_allclose(predictions(blend)["pred:red"], mean)
 
 
+def test_a_stack_blend_is_the_mean_of_sl_and_the_stack_alone(project):
+    words = "folds=2", "model.freeze=true", "epochs=1"
+    assert project.train("-m", "method=stack_blend,sl,stack,ngrams", *words) == 0
+    red = {run.config["method"]["name"]: predictions(run)["pred:red"] for run in project.runs()}
+    np.testing.assert_allclose(red["stack_blend"], (red["sl"] + red["stack"]) / 2)
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
 PENALTIES = np.logspace(-1.5, 2.5, 13)
@@ -123,7 +123,7 @@ def _spectrum(features: Any, scale: np.ndarray, rows: Rows) -> tuple[np.ndarray,
         scaled *= scale.astype(np.float32)
         scaled *= root
         gram = scaled.T @ scaled if is_tall else scaled @ scaled.T
-    values, vectors = linalg.eigh(gram, driver="evd")
+    values, vectors = np.linalg.eigh(gram)  # scipy's has threads of its own, which compete with numpy's
     real = values > _LEAST_EIGENVALUE * max(values[-1], 1)
     values, vectors = values[real], vectors[:, real]
     return values, scaled @ (vectors / np.sqrt(values)) if is_tall else vectors
