@@ -1,11 +1,12 @@
 """How many shapes of bfloat16 product an epoch brings on a CPU, which keeps a kernel for each.
 
-Each architecture has one layer with random weights, and trains on 50 batches of synthetic texts. With native
+Each architecture has two layers with random weights, and trains on 50 batches of synthetic texts. With native
 bf16 it has a base model's width, and the growth of memory is given too. Elsewhere no kernel is kept.
 """
 
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from hlv.config import settings
 from hlv.core.console import quietly
 from hlv.core.votes import Texts
 from hlv.models.encoder import Encoder
+from hlv.models.fast import bert, few_shapes
 from hlv.models.hardware import Hardware
 from hlv.models.pretrained import Pretrained
 
@@ -45,13 +47,15 @@ class Shapes(TorchDispatchMode):
         return function(*args, **kwargs or {})
 
 
-def measure(architecture, fast):
+def measure(architecture, bounded):
+    if not bounded:
+        few_shapes._FewShapes, bert.filled = nullcontext, lambda rows, count=None: rows
     preset, own = ARCHITECTURES[architecture]
-    size = {"num_hidden_layers": 1, "vocab_size": 1000} | ({} if NATIVE else NARROW)
+    size = {"num_hidden_layers": 2, "vocab_size": 1000} | ({} if NATIVE else NARROW)
     config = config_of("roberta", model_type=architecture, **size, **own)
     hardware, shapes, memory = Hardware(torch.device("cpu"), bf16=True), Shapes(), []
     with tempfile.TemporaryDirectory() as folder, quietly():
-        words = [f"model={preset}", f"model.name={write_model(config, Path(folder))}", f"model.fast={fast}"]
+        words = [f"model={preset}", f"model.name={write_model(config, Path(folder))}"]
         encoder = Encoder(settings.build(settings.compose(words), "model"), Pretrained.find(folder), hardware)
         tokens = encoder.prepare(Texts(make_texts(BATCHES * BATCH_SIZE, config)))
         for items in np.arange(BATCHES * BATCH_SIZE).reshape(BATCHES, BATCH_SIZE):
@@ -66,5 +70,5 @@ def measure(architecture, fast):
 if __name__ == "__main__":
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as process:
         for name in ARCHITECTURES:
-            plain, ours = (process.submit(measure, name, fast).result() for fast in (False, True))
-            print(f"{name}: {ours}, and with model.fast=false {plain}", flush=True)
+            plain, ours = (process.submit(measure, name, bounded).result() for bounded in (False, True))
+            print(f"{name}: {ours}, and without the bound {plain}", flush=True)

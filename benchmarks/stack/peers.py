@@ -141,8 +141,10 @@ def plot(out, picture):
     others = means.drop(stacks.index)
     axes.plot(others["seconds"], others["brier"], "s", color="dimgray")
     for system, (seconds, brier) in means.iterrows():
-        offset = (0, -14) if system in stacks.index else (0, 7)
-        axes.annotate(system, (seconds, brier), offset, textcoords="offset points", ha="center")
+        is_below = system in stacks.index or system == "fine-tuned sl"  # which is close to SetFit
+        offset, label = (-12, -16) if is_below else (0, 7), system.replace(", ", ",\n")
+        place = {"ha": "center", "va": "center" if is_below else "bottom"}
+        axes.annotate(label, (seconds, brier), offset, textcoords="offset points", **place)
     axes.set(xscale="log", xlabel="CPU seconds for one fold", ylabel="Brier's score (lower is better)")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.margins(0.15)
