@@ -4,7 +4,7 @@ It needs no hlv, as Flair runs in an environment of its own.
 """
 
 import json
-import resource
+import re
 import subprocess
 import sys
 import tempfile
@@ -23,7 +23,8 @@ def task():
 
 def end_turn(seconds=None):
     """In a system's process: report this turn, and sleep until the next. The first turn is its start."""
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    # Linux's own count. That of `getrusage` would start at the parent's peak.
+    peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
     report = [seconds or time.perf_counter() - _began, peak / 1e9]
     print(f"\n{_MARK}{json.dumps(report)}", file=sys.__stdout__, flush=True)
     if not sys.stdin.readline():

@@ -2,6 +2,7 @@
 
 import tempfile
 import timeit
+from functools import partial
 
 from turns import end_turn, task
 
@@ -44,11 +45,10 @@ if given["work"] == "train":
 else:
     model = model.to(torch.bfloat16) if given["bf16"] else model
     classify = transformers.pipeline("text-classification", model, tokenizer=tokenizer, device="cpu")
-    texts = given["shuffled"]
+    texts = sorted(given["shuffled"], key=len)  # which spares it most of its padding
     end_turn()  # the search for its best batch size then falls in the first pass, which is not the steady one
-    best = min(
-        (1, 4, 8, 32), key=lambda size: timeit.timeit(lambda: classify(texts[:32], batch_size=size), number=1)
-    )
+    trial = {size: timeit.timeit(partial(classify, texts, batch_size=size), number=1) for size in (4, 8, 32)}
+    best = min(trial, key=trial.get)
     while True:
         classify(texts, batch_size=best)
         end_turn()

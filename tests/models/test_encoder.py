@@ -1,5 +1,6 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -187,6 +188,17 @@ def test_an_encoder_with_recomputed_layers_or_lora_has_the_plain_gradients(tmp_p
         found.append(gradients(encoder, encode(encoder, Texts(TEXTS))))
     assert sum(gradient.abs().sum() for gradient in found[0].values()) > 1
     torch.testing.assert_close(*found, atol=2e-4, rtol=1e-3)
+
+
+def test_threads_keep_their_own_precision(tiny_model):
+    devices = CPU, Hardware(torch.device("cpu"), bf16=True)
+    encoders = [encoder_of(tiny_model, "model.pooling=first", hardware=hardware) for hardware in devices]
+
+    def repeats(encoder, alone):
+        return all(torch.equal(encoder.embed(Texts(TEXTS)), alone) for _ in range(100))
+
+    with ThreadPoolExecutor(2) as threads:
+        assert all(threads.map(repeats, encoders, [encoder.embed(Texts(TEXTS)) for encoder in encoders]))
 
 
 def test_a_tokenizer_that_pads_on_the_left_changes_nothing(tiny_models, tmp_path):

@@ -69,6 +69,12 @@ def test_an_evaluation_leaves_the_gradients_as_they_were(models, bf16):
     torch.testing.assert_close(gradients(), before, atol=0, rtol=0)
 
 
+@pytest.mark.parametrize("kind", ["olmo2", "bert", "gpt2"])
+def test_vectors_in_bfloat16_are_near_those_in_float32(models, kind):
+    rounded, exact = (encoder_of(models[kind], *QLORA, bf16=bf16).embed(TEXTS) for bf16 in (True, False))
+    assert (rounded - exact).norm() < 0.05 * exact.norm()
+
+
 def test_frozen_vectors_have_a_cache_of_their_own(models):
     full, small = (
         encoder_of(models["bert"], "model.freeze=true", f"model.quantize={value}").prepare(TEXTS).values

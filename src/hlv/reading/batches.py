@@ -60,7 +60,7 @@ def without(options: TableOptions, names: Sequence[str], source: str) -> TableOp
     """With these settings left to be detected, and with those that make no sense without them."""
     if names:
         told = " ".join(setting(name, getattr(options, name)) for name in names)
-        note(f"{source} lacks a column of {told}, so what it has in their place is detected.")
+        note(f"{source} has no column for {told}. Any other column that serves is used instead.")
     dependent = {"label": ["layout", "total"], "groups": ["group_share"], "split": ["dev_share"]}
     dropped = {*names, *(other for name in names for other in dependent.get(name, []))}
     kept = (field.name for field in fields(TableOptions) if field.name not in dropped)

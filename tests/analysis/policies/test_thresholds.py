@@ -67,6 +67,16 @@ def test_one_sure_mistake_does_not_end_the_search():
     assert threshold(Evidence(Promise("precision", 0.9), scores, hits, None)) < 0.5
 
 
+def test_no_threshold_parts_one_answers_scores_in_different_folds():
+    rng = np.random.default_rng(0)
+    fold, is_good = np.arange(1000) % 5, rng.random(1000) < 0.5
+    scores = np.where(is_good, 0.95, 0.7) + fold / 200  # a machine with two labels
+    hits = rng.random(1000) < np.where(is_good, 0.95, 0.7)
+    # Keeping both labels errs on 17.5%. One fold's share of the worse label would stay under 14%.
+    cut = threshold(Evidence(Promise("max_error", 0.14), scores, hits, None, 5, fold))
+    assert 0.72 < cut < 0.95
+
+
 def test_no_threshold_parts_scores_that_differ_by_rounding():
     scores = 0.5 + 1e-9 * np.linspace(0, 1, 400)
     assert threshold(Evidence(Promise("precision", 0.8), scores, np.arange(400) > 200, None)) is None

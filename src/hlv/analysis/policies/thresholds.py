@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import chdtrc, expit, logit
 
 from hlv.analysis.policies.rates import Rate
 from hlv.analysis.policies.rules import Promise, Rule
@@ -18,6 +18,8 @@ from hlv.core.predictions import Predictions
 
 CONFIDENCE = 0.95
 _CANDIDATES = 300
+_FEW_SCORES = 0.2  # distinct scores, as a share of the items, of a model that has only a few answers
+_FOLDS_DIFFER = 0.01  # a p-value
 _FIRST_START, _GROWTH = 2, 3  # where testing starts anew, in multiples of the fewest items that could pass
 
 
@@ -30,11 +32,12 @@ class Evidence:
     hits: np.ndarray
     clusters: np.ndarray | None  # numbered from 0
     folds: int | None = None  # if the scores are out of fold, and the threshold is for a model of all items
+    fold: np.ndarray | None = None  # [N], each item's
 
     @classmethod
     def of(cls, rule: Rule, items: Predictions, folds: int | None = None) -> "Evidence":
         clusters = None if items.clusters is None else pd.factorize(items.clusters, use_na_sentinel=False)[0]
-        return cls(rule.promise, rule.scores(items.pred), rule.hits(items), clusters, folds)
+        return cls(rule.promise, rule.scores(items.pred), rule.hits(items), clusters, folds, items.fold)
 
     def mistakes(self, threshold: float, inside: np.ndarray | bool = True) -> Rate:
         """The rate that the promise bounds."""
@@ -50,6 +53,8 @@ class Evidence:
         # Scores closer than this differ by rounding, which another machine or an export would not repeat.
         apart = np.diff(values) > 1e-6
         cuts = np.append(0.0, (values[:-1] + values[1:])[apart] / 2)
+        if self.fold is not None and len(values) <= _FEW_SCORES * len(self.scores):
+            cuts = np.array([cut for cut in cuts if not _parts_the_folds(self.scores >= cut, self.fold)])
         recall = self.promise.kind == "recall"
         ranked = np.sort(self.scores[self.hits]) if recall else np.sort(self.scores)[::-1]
         if not len(ranked):
@@ -57,6 +62,19 @@ class Evidence:
         ranks = np.geomspace(1, len(ranked), _CANDIDATES).round().astype(int) - 1
         below = cuts[np.searchsorted(cuts, ranked[ranks], side="right") - 1]
         return {cut: self.mistakes(cut) for cut in dict.fromkeys(below.tolist())}
+
+
+def _parts_the_folds(reached: np.ndarray, fold: np.ndarray) -> bool:
+    """Whether the folds differ in how many items reach a threshold, by the chi-squared test.
+
+    Each fold gives a machine's label a slightly different score, and the saved model gives it one. A
+    threshold among those scores would be tested on some of the label's items, and applied to all or none.
+    """
+    share, by_fold = reached.mean(), pd.Series(reached).groupby(fold)
+    if share in (0, 1):
+        return False
+    spread = (by_fold.size() * (by_fold.mean() - share) ** 2).sum() / (share * (1 - share))
+    return bool(chdtrc(by_fold.ngroups - 1, spread) < _FOLDS_DIFFER)
 
 
 def threshold(evidence: Evidence, confidence: float = CONFIDENCE) -> float | None:

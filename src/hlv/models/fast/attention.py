@@ -4,6 +4,7 @@ On a CPU the products written here are float32, as their shapes hardly repeat: s
 """
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import torch
@@ -12,6 +13,13 @@ from torch import Tensor, nn
 from hlv.models.fast import kernels
 from hlv.models.fast.few_shapes import widened
 from hlv.models.fast.packing import Packed
+
+
+@contextmanager
+def _without_autocast() -> Iterator[None]:
+    """As a decorator, torch's own keeps one state for all threads. This makes one for each call."""
+    with torch.autocast("cpu", enabled=False):
+        yield
 
 
 class Layout(NamedTuple):
@@ -78,7 +86,7 @@ def _by_length(states: list[Tensor], layout: Layout) -> Tensor:
     return torch.cat(outputs)
 
 
-@torch.autocast("cpu", enabled=False)
+@_without_autocast()
 def for_one_token(query: Tensor, hidden: Tensor, key: Any, value: Any, layout: Layout, p: float) -> Tensor:
     """For one query a sequence, [B, H] to [B, H], without any token's key or value.
 
@@ -110,7 +118,7 @@ class _WithDropout(torch.autograd.Function):
     """
 
     @staticmethod
-    @torch.autocast("cpu", enabled=False)
+    @_without_autocast()
     def forward(ctx: Any, given: Tensor, layout: Layout, p: float) -> Tensor:
         rows = widened(given)
         outputs, kept = rows.new_empty(len(rows) // 3, rows.shape[1]), []

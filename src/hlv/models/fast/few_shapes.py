@@ -17,7 +17,10 @@ from hlv.models.spec import ModelSpec
 
 _ROWS = 64
 _PLACE_OF_INPUTS: dict[Any, int] = {nn.functional.linear: 0, torch.addmm: 1}  # among a layer's arguments
-_ATTENTION = (torch.matmul, Tensor.matmul, torch.bmm, nn.functional.scaled_dot_product_attention)
+_ATTENTION = (
+    *(torch.matmul, Tensor.matmul, torch.bmm, torch.baddbmm, Tensor.baddbmm, torch.einsum),
+    nn.functional.scaled_dot_product_attention,
+)
 
 
 def filled(rows: Tensor, count: int | None = None) -> Tensor:
@@ -44,9 +47,10 @@ class _FewShapes(TorchFunctionMode):
             rows = inputs.reshape(-1, inputs.shape[-1])
             outputs = function(*args[:place], filled(rows), *args[place + 1 :], **kwargs)
             return outputs[: len(rows)].view(*inputs.shape[:-1], -1)
-        if function in _ATTENTION:
+        if function in _ATTENTION and torch.is_autocast_enabled("cpu"):
             with torch.autocast("cpu", enabled=False):
-                return function(*map(widened, args), **{key: widened(one) for key, one in kwargs.items()})
+                outputs = function(*map(widened, args), **{key: widened(one) for key, one in kwargs.items()})
+            return outputs.bfloat16()  # as autocast would give, and as a 4-bit layer after it expects
         return function(*args, **kwargs)
 
 

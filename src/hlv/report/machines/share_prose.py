@@ -118,11 +118,17 @@ def next_steps(vetting: Vetting) -> tuple[list[str], list[str]]:
         "all the items" if kept > 0.995 else f"about {kept:.0%} of the items, and leave the rest to a person"
     )
     sentence = (
-        f"Calibrated, {machine.name} may keep {share}. At most {promise.value:.0%} of its decisions will "
-        "then differ from the majority's. This writes the rule, which `hlv predict RUN FILE --policy "
-        f"policy.json` applies to a file with the column {machine.name}:"
+        f"If up to {promise.value:.0%} of its decisions may differ from the majority's, {machine.name} may "
+        f"keep {share}, once calibrated.{_no_stricter(promise)} This writes the rule, which `hlv predict RUN "
+        f"FILE --policy policy.json` applies to a file with the column {machine.name}:"
     )
     return [sentence], [f"hlv decide {shlex.quote(str(machine.run.folder))} {promise.option}"]
+
+
+def _no_stricter(promise: Promise) -> str:
+    """What `_policy` found at the step before this promise, if there was one."""
+    stricter = promise.value - _WANTED_ERROR
+    return f" At {stricter:.0%} it could keep under {_LEAST_KEPT:.0%} of them." if stricter > 0 else ""
 
 
 def _screening(machine: Vetted, flag: tuple[int, ...]) -> tuple[list[str], list[str]] | None:

@@ -6,6 +6,7 @@ from hlv.analysis.policies.rates import Rate
 from hlv.analysis.policies.rules import Promise, Rule
 from hlv.analysis.policies.thresholds import CONFIDENCE, Evidence, best_promise, fewest_items
 from hlv.core.predictions import Predictions
+from hlv.report.prose.steps import flag_option
 from hlv.report.prose.wording import count, quoted
 from hlv.runs.folder import Run
 
@@ -118,6 +119,9 @@ def refusal(run: Run, rule: Rule, evidence: Evidence) -> str:
         sentences += [f"More test items might show it{more}."]
     else:
         sentences += ["Even its surest predictions are wrong too often: your promise takes a better model."]
+    if promise.defers and not rule.flag and (own := run.config.get("fairness", {}).get("flag")):
+        options = " ".join(flag_option(str(name)) for name in own)
+        sentences += [f"That is for choosing among all the classes. To flag or pass instead, add {options}."]
     return " ".join(sentences)
 
 
