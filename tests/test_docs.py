@@ -112,9 +112,7 @@ def test_a_method_and_a_data_set_each_take_one_file_and_one_yaml(tmp_path, tiny_
     assert Run.open(folder).record["items"] == {"train": 35, "dev": 12, "test": 12}
 
     # Changed code makes another run, and a sweep's best settings find the user's YAML again.
-    (tmp_path / "focal.py").write_text(
-        (tmp_path / "focal.py").read_text().replace("return -", "return -2 * ")
-    )
+    (tmp_path / "focal.py").write_text((tmp_path / "focal.py").read_text().replace("return ", "return 2 * "))
     tiny_run = ["model=deeper", f"model.name={tiny_model}", "logger=none"]
     assert cli.main([*train, *tiny_run]) == 0
     assert len(list(tmp_path.glob("runs/reviews/focal-*"))) == 2
