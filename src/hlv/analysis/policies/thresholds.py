@@ -54,7 +54,7 @@ class Evidence:
         apart = np.diff(values) > 1e-6
         cuts = np.append(0.0, (values[:-1] + values[1:])[apart] / 2)
         if self.fold is not None and len(values) <= _FEW_SCORES * len(self.scores):
-            cuts = np.array([cut for cut in cuts if not _parts_the_folds(self.scores >= cut, self.fold)])
+            cuts = cuts[~_parts_the_folds(cuts, self.scores, self.fold)]
         recall = self.promise.kind == "recall"
         ranked = np.sort(self.scores[self.hits]) if recall else np.sort(self.scores)[::-1]
         if not len(ranked):
@@ -64,17 +64,19 @@ class Evidence:
         return {cut: self.mistakes(cut) for cut in dict.fromkeys(below.tolist())}
 
 
-def _parts_the_folds(reached: np.ndarray, fold: np.ndarray) -> bool:
-    """Whether the folds differ in how many items reach a threshold, by the chi-squared test.
+def _parts_the_folds(cuts: np.ndarray, scores: np.ndarray, fold: np.ndarray) -> np.ndarray:
+    """For each threshold, whether the folds differ in how many items reach it, by the chi-squared test.
 
     Each fold gives a machine's label a slightly different score, and the saved model gives it one. A
     threshold among those scores would be tested on some of the label's items, and applied to all or none.
     """
-    share, by_fold = reached.mean(), pd.Series(reached).groupby(fold)
-    if share in (0, 1):
-        return False
-    spread = (by_fold.size() * (by_fold.mean() - share) ** 2).sum() / (share * (1 - share))
-    return bool(chdtrc(by_fold.ngroups - 1, spread) < _FOLDS_DIFFER)
+    by_fold = [np.sort(scores[fold == one]) for one in np.unique(fold)]
+    sizes = np.array([[len(own)] for own in by_fold])  # [folds, 1]
+    reached = sizes - np.array([own.searchsorted(cuts) for own in by_fold])  # [folds, cuts]
+    share = reached.sum(axis=0) / len(scores)
+    spread, variance = (sizes * (reached / sizes - share) ** 2).sum(axis=0), share * (1 - share)
+    statistic = np.divide(spread, variance, out=np.zeros_like(spread), where=variance > 0)
+    return chdtrc(len(by_fold) - 1, statistic) < _FOLDS_DIFFER
 
 
 def threshold(evidence: Evidence, confidence: float = CONFIDENCE) -> float | None:
