@@ -1,6 +1,6 @@
 """Bounding the shapes of bfloat16 products on a CPU, which compiles and keeps a kernel for each shape.
 
-Batches of texts hardly repeat a shape, so memory would grow all through training: by gigabytes for RoBERTa.
+Batches of texts hardly repeat a shape, so the kernels would fragment the heap: over a gigabyte for RoBERTa.
 """
 
 import math
