@@ -93,17 +93,24 @@ def test_arguments_of_the_wrong_kind_are_explained(mistake, message):
 
 
 def test_the_released_functions_keep_their_arguments():
-    """A release may add to these, at the end and with a default."""
+    """A release may add only arguments that are given by name and have a default."""
     released = {
         "load_votes": ["settings", "votes"],
         "audit": ["settings", "votes"],
         "train": ["settings", "votes"],
         "score": ["predictions", "settings", "name", "votes"],
-        "compare": ["folders", "out", "baseline", "fairness"],
-        "predict": ["run", "texts", "annotator", "jury"],
+        "compare": ["folders", "out", "baseline", "fairness", "judge"],
+        "predict": ["run", "texts", "annotator", "jury", "text", "id", "policy", "votes", "traits"],
+        "auto": ["source", "settings", "votes"],
+        "review": ["run", "settings", "votes", "texts", "out"],
+        "decide": ["run", "flag", "precision", "recall", "max_error", "out"],
+        "export": ["run", "out", "policy", "int8"],
     }
     for name, arguments in released.items():
-        assert list(inspect.signature(getattr(hlv, name)).parameters)[: len(arguments)] == arguments
+        parameters = inspect.signature(getattr(hlv, name)).parameters
+        assert [known for known in parameters if known in arguments] == arguments
+        added = [parameter for parameter in parameters.values() if parameter.name not in arguments]
+        assert all(new.kind is new.KEYWORD_ONLY and new.default is not new.empty for new in added), name
 
 
 def test_predict_takes_the_commands_options_and_cleans_texts_from_any_source(project):
