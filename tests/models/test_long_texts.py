@@ -129,6 +129,15 @@ def test_a_run_counts_its_cut_texts_also_when_its_vectors_are_cached(project, ca
         assert capsys.readouterr().err.count("30 of 60 texts") == 1
 
 
+def test_an_ensemble_counts_the_cut_texts_of_the_member_that_reads_least(project):
+    project.write(long_votes())
+    for limit in (64, 16):
+        project.job("model.freeze=true", f"model.max_tokens={limit}", "epochs=1").run()
+    project.job("method=ngrams").run()
+    record = project.job("method=ensemble").run().record
+    assert (record["cut_texts"], record["cut_at"]) == (30, 16)
+
+
 @pytest.mark.parametrize(
     ("kind", "words"),
     [

@@ -97,7 +97,9 @@ class Ensemble(Baseline):
         totals = {
             key: sum(run.record[key] for run in members.values()) for key in ("steps", "examples", "seconds")
         }
-        return totals | {"members": list(members)}
+        most_cut = max((run.record for run in members.values()), key=lambda own: own.get("cut_texts", 0))
+        cuts = {key: most_cut[key] for key in ("cut_texts", "cut_at") if key in most_cut}
+        return totals | cuts | {"members": list(members)}
 
 
 def _with_models(root: str) -> list[Run]:
