@@ -1,6 +1,7 @@
 """Logistic regression of the votes' distribution on character n-grams, which suit any language."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from pydantic import PositiveFloat
@@ -21,6 +22,9 @@ class Ngrams(Baseline):
 
     def cost(self, corpus: Corpus) -> tuple[float, float]:
         return linear_cost(corpus)
+
+    def record(self, corpus: Corpus) -> dict[str, Any]:
+        return {"deterministic": True}
 
     def fit(self, corpus: Corpus, seed: int) -> LinearModel:
         train = corpus.train
