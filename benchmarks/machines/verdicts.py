@@ -42,7 +42,7 @@ def judged(
     for held in (fold == number for number in range(FOLDS)):
         model = MachineModel.fit(items.labels, ["machine"], answered(answers[~held]), items.gold[~held])
         pred[held] = model.predict(answered(answers[held]))
-    items = replace(items, pred=pred)
+    items = replace(items, pred=pred, fold=fold)
     # The test for citing has no say in the verdict: with every item blank it is skipped, which saves time.
     blank = np.ones(len(answers), bool)
     candidate = Candidate(items, answers[:, :-1], answers[:, -1] > 0, blank, items.gold.mean(axis=0))
