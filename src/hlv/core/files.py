@@ -96,8 +96,8 @@ def refuse_run_folder(path: Path) -> None:
     """For outputs that hold texts or annotators' ids."""
     if run := run_folder_around(path):
         raise InputError(
-            f"{path} is in the run folder {run}. Run folders get shared, so they hold no texts, and training "
-            "again empties them. Choose another place with --out."
+            f"{path} is in the run folder {run}. Run folders get shared, so they hold no texts. "
+            "Choose another place with --out."
         )
 
 

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from hlv.core.errors import HlvError, InputError, as_user_error
 from hlv.core.files import locked, write_text
 from hlv.runs.folder import FAILURE, is_finished
+from hlv.runs.ownership import users_files
 
 
 def find_runs(folder: Path, seen: set[Path] | None = None) -> list[Path]:
@@ -45,7 +46,10 @@ def claimed(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def making(folder: Path) -> Iterator[Path]:
-    """Where to write a claimed run. One that is finished stays whole until its replacement is."""
+    """Where to write a claimed run. One that is finished stays whole until its replacement is.
+
+    The replacement gets any files that a user had put in the old folder.
+    """
     if not is_finished(folder):
         with _recording_failure(folder):
             yield folder
@@ -53,6 +57,10 @@ def making(folder: Path) -> Iterator[Path]:
     new, old = _beside(folder, "new"), _beside(folder, "old")
     (new / "run.json").unlink(missing_ok=True)
     yield new
+    for name in users_files(folder):
+        if not os.path.lexists(new / name):
+            (new / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(folder / name, new / name, follow_symlinks=False)
     folder.rename(old)
     new.rename(folder)
     shutil.rmtree(old)

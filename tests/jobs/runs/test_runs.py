@@ -144,6 +144,40 @@ def test_what_is_no_run_is_never_removed():
     assert statuses() == {run: "finished"} and len(list(Path("runs/theirs").glob("*/*"))) == 3
 
 
+THEIRS = ["errors.tsv", "my_annotators.csv", "predictions/notes.txt", "report/draft.tex", "logs/mine.log"]
+
+
+@pytest.mark.parametrize("finished", [True, False])
+def test_a_users_file_at_any_depth_keeps_its_run(finished):
+    run = train("ngrams", "logger=csv")
+    hlv.compare(run)
+    if not finished:
+        (run / "run.json").unlink()
+    for name in THEIRS + (["model/README.md", "predictions/mine.parquet"] if finished else []):
+        (run / name).parent.mkdir(exist_ok=True)
+        (run / name).write_text("mine")
+        with pytest.raises(hlv.InputError, match=name):
+            hlv.runs(remove=run)
+        (run / name).unlink()
+    assert len(hlv.runs(remove=run)) == 1 and not run.exists()
+
+
+def test_a_run_that_is_trained_again_keeps_a_users_files():
+    run = train()
+    for name in THEIRS:
+        (run / name).parent.mkdir(exist_ok=True)
+        (run / name).write_text(name)
+    for _ in range(2):
+        train("prior", "overwrite=true")
+        assert [(run / name).read_text() for name in THEIRS] == THEIRS
+
+
+def test_runs_of_an_earlier_release_can_be_removed():
+    shutil.copytree(Path(__file__).parents[2] / "stored/format-1", "runs")
+    folders = list(statuses())
+    assert folders and len(hlv.runs(remove=folders)) == len(folders)
+
+
 def test_caches_are_listed_and_cleared_by_their_models_name(project, monkeypatch):
     monkeypatch.setenv("HLV_CACHE_DIR", str(cache := project.folder / "cache"))
     hlv.train(*project.arguments("model.freeze=true", "epochs=1"))

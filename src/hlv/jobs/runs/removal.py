@@ -19,16 +19,11 @@ from hlv.jobs.runs.listing import (
     read_mapping,
     with_neighbours,
 )
-from hlv.runs.folder import FAILURE
-from hlv.runs.origin import SOURCE
+from hlv.runs.ownership import users_files
 from hlv.runs.places import delete, out_of
 from hlv.runs.tuning import TUNING
 
 REMOVABLE = (SUPERSEDED, FAILED, UNFINISHED, DAMAGED)
-_WRITTEN_BY_HLV = (
-    *("config.yaml", "scores.json", "run.json", FAILURE, "*_annotators.csv", "*.tsv"),
-    *("predictions", "model", "checkpoint", "logs", "report", SOURCE, ".partial-*", ".DS_Store"),
-)
 
 
 def choose(root: Path, picks: Sequence[Path | str]) -> list[ListedRun]:
@@ -86,13 +81,7 @@ def _obstacle(row: ListedRun) -> str | None:
         return "is training. Stop that job first, or wait for it."
     if row.folder.is_symlink():
         return f"is a link to {row.folder.resolve()}. Name that folder, or delete the link."
-    recorded = {name.partition("/")[0] for name in read_mapping(row.folder / "run.json").get("crc32") or ()}
-    foreign = [
-        path.name
-        for path in sorted(row.folder.iterdir())
-        if not any(path.match(pattern) for pattern in _WRITTEN_BY_HLV) and path.name not in recorded
-    ]
-    if foreign:
+    if foreign := users_files(row.folder):
         return f"also holds {listing(foreign, 5)}, which is no part of a run. Move or delete that first."
     return None
 
