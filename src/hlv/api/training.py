@@ -28,9 +28,12 @@ def train(*settings: str, votes: pd.DataFrame | None = None) -> Path:
     """
     from hlv.config.composer import Composer
     from hlv.jobs.multirun.command import train_one
+    from hlv.jobs.runs.again import relate_to_earlier
 
     with as_user_error():
-        folder, _ = train_one(Composer(votes).job(settings))
+        folder, run = train_one(Composer(votes).job(settings))
+        if run:
+            relate_to_earlier(settings, [folder])
     return folder
 
 
@@ -54,12 +57,13 @@ def multirun(*settings: str, votes: pd.DataFrame | None = None) -> dict[str, Any
     from hlv.config.kept_votes import kept_in_file
     from hlv.jobs.multirun.command import multirun as run
     from hlv.jobs.multirun.launchers import needs_launcher
+    from hlv.jobs.runs.again import relate_to_earlier
 
     with as_user_error():
         composer, words = Composer(votes), list(settings)
         if votes is not None and needs_launcher(composer.jobs(words)[0]):
             composer, words = Composer(), kept_in_file(votes, words)
-        return run(composer, words) or {}
+        return run(composer, words, lambda outcome: relate_to_earlier(settings, outcome.finished)) or {}
 
 
 def auto(

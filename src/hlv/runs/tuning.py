@@ -1,13 +1,13 @@
 """The record of the search that chose a variant's settings.
 
-It lies beside the variant's runs and not in them, as it also holds for seeds that finished before the search,
-and for those that are trained later from `best.yaml`.
+It lies beside the variant's runs and not in them, as it also holds for seeds that finished before the search.
+The study's folder has it too, for the runs that are trained elsewhere from `best.yaml`.
 """
 
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 
 import pandas as pd
@@ -32,17 +32,26 @@ class Tuning:
     sampler: str | None  # the name of Optuna's class
     pruner: str | None
     objectives: list[str]  # scores on dev
+    variants: list[str] = field(default_factory=list)  # the ids of those that it was made for
+    borrowed: bool = False  # whether it was made for other code, data or settings than these runs have
 
-    def save(self, variant: Path) -> None:
-        write_json(variant / TUNING, asdict(self))
+    def save(self, folder: Path) -> None:
+        write_json(folder / TUNING, asdict(self))
+
+    @classmethod
+    def read(cls, folder: Path) -> "Tuning | None":
+        """The record in a variant's or a study's folder."""
+        try:
+            recorded = json.loads((folder / TUNING).read_bytes())
+            return cls(
+                **{known.name: recorded[known.name] for known in fields(cls) if known.name in recorded}
+            )
+        except (OSError, ValueError, TypeError):
+            return None
 
     @classmethod
     def of(cls, run: Run) -> "Tuning | None":
-        try:
-            recorded = json.loads((run.folder.resolve().parent / TUNING).read_bytes())
-            return cls(**{field.name: recorded[field.name] for field in fields(cls)})
-        except (OSError, ValueError, KeyError, TypeError):
-            return _from_earlier_study(run)
+        return cls.read(run.folder.resolve().parent) or _from_earlier_study(run)
 
 
 def _from_earlier_study(run: Run) -> Tuning | None:

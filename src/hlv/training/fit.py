@@ -169,6 +169,7 @@ class Fit:
             "seconds": stopwatch.seconds,
             "device": hardware.device.type,
             "devices": rank.count,
+            "threads": torch.get_num_threads(),
             "precision": trainer.precision,
             "model_revision": pretrained.revision,
         }

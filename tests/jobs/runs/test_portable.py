@@ -1,8 +1,10 @@
 """A study with a user's own loss, after its project has moved."""
 
 import json
+import os
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -109,6 +111,39 @@ def test_the_reports_commands_make_it_again_even_after_an_edit(run, original, mo
     again = json.loads(Path("reproduced/report/report.json").read_text())
     assert len(list(Path("reproduced").glob("table/*/seed-*"))) == 5
     assert again["paper"] == report["paper"]
+
+
+def test_the_script_says_whether_the_scores_came_out_the_same(run):
+    hlv.compare(run)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    script = ["sh", str(run / "report/report_files/reproduce.sh")]
+    assert (
+        subprocess.check_output(script, env=os.environ | {"PATH": path}).splitlines()[-1][:10]
+        == b"Reproduced"
+    )
+    shutil.rmtree("reproduced")
+    Path("portable_focal.py").write_text(FOCAL.replace("** self.gamma", "** 9"))
+    assert subprocess.check_output(script, env=os.environ | {"PATH": path}).splitlines()[-1][:7] == b"Not the"
+
+
+@pytest.mark.parametrize("source", ["run", "best.yaml"])
+def test_a_report_elsewhere_says_where_the_tuned_settings_came_from(run, source):
+    stored = str(run if source == "run" else next(Path("runs/studies").glob("*/best.yaml")))
+
+    def paper(out, *more):
+        hlv.train(stored, "--config-dir", "my_conf", f"out={out}", *more)
+        return hlv.compare(out)["paper"]
+
+    def search(report):
+        return [(row["trials"], row["borrowed"]) for row in report["tuning"]]
+
+    same = paper("same")
+    assert search(same) == [(2, False)]
+    assert "2 trials of random search" in same["method"]  # TPE makes no informed trial before its fifth
+    assert search(paper("by_hand", "method.gamma=1")) == [(None, None)]
+    Path("portable_focal.py").write_text(FOCAL.replace("return -", "return -9 * "))
+    edited = paper("edited")
+    assert search(edited) == [(2, True)] and "other code" in edited["method"]
 
 
 def test_a_report_leaves_superseded_runs_out_unless_asked(run, capsys):

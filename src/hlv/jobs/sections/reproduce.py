@@ -23,6 +23,14 @@ from hlv.runs.origin import SOURCE, code_is_unchanged, code_root, config_dirs
 STALE = rf"{FILES}/reproduce\.sh"
 _OUT = "reproduced"  # the new runs' `out`, so that they stand beside the old ones
 _USED_BY_THE_REPORT = ("hlv", "numpy", "scipy", "pandas")
+_COMPARISON = f"""\
+before="$(dirname "$0")/paper_scores.csv" after={_OUT}/report/{FILES}/paper_scores.csv
+if [ -f "$before" ] && [ "$(sort "$before")" = "$(sort "$after")" ]; then
+    echo "Reproduced: $after has the same scores as $before."
+else
+    echo "Not the same scores: compare $after with $before."
+fi
+"""
 
 
 def sections(found: Sequence[Results], options: Sequence[str] = ()) -> list[Section]:
@@ -40,13 +48,14 @@ def sections(found: Sequence[Results], options: Sequence[str] = ()) -> list[Sect
     versions = {"runs": _versions(runs), "report": _installed()}
     notes = [
         "Run these in the folder in which this report was made. Each trains a run again from its stored "
-        "settings, without repeating any search. On a CPU with as many threads and the same versions, "
-        "the scores repeat exactly.",
+        "settings, without repeating any search. The scores repeat exactly on the same kind of CPU, with "
+        "the same versions, threads and precision. Elsewhere they can differ a little.",
+        *_hardware(runs),
         *(f"{variant.label} is taken as it is: {why}." for variant, why in kept.items()),
         f"The runs were made with {_listed(versions['runs'])}.",
         f"This report was made with {_listed(versions['report'])}.",
     ]
-    script = ["#!/bin/sh", *(f"# {printable(note)}" for note in notes), "set -e", *commands, ""]
+    script = ["#!/bin/sh", *(f"# {printable(note)}" for note in notes), "set -e", *commands, _COMPARISON]
     section = Section(
         "reproduce",
         {"commands": commands, "versions": versions},
@@ -99,6 +108,16 @@ def _options_behind(found: Sequence[Results]) -> list[str]:
         if value != stored.get(key) and all(result.weighting[key] == value for result in found):
             options.append(stated(f"fairness.{key}", value))
     return options
+
+
+def _hardware(runs: Sequence[Run]) -> list[str]:
+    """What the runs with a training loop recorded of their machines."""
+    used = {
+        key: sorted({str(run.record[key]) for run in runs if key in run.record})
+        for key in ("device", "threads", "precision")
+    }
+    known = {key: values for key, values in used.items() if values}
+    return [f"The runs were trained with {_listed(known)}."] if known else []
 
 
 def _versions(runs: Sequence[Run]) -> dict[str, list[str]]:

@@ -96,7 +96,7 @@ def sweep(asked: Sequence[JobSettings], ranges: dict[str, str]) -> Outcome:
     """`ranges` are those of the command's own words, by setting. A sweep's YAML file may add more."""
     jobs, ensembles = in_turn(asked)
     final: list[JobSettings] = []
-    searches: dict[Path, Tuning] = {}  # by the folder of the variant that each chose
+    searches: dict[Path, Tuning] = {}  # by the folders of the study and of the variants that it chose
     with only_errors_logged("optuna"):
         plans = _plans(jobs, ranges)
         studies = {name: plan.open(name) for plan in plans for name in plan.studies}
@@ -105,12 +105,14 @@ def sweep(asked: Sequence[JobSettings], ranges: dict[str, str]) -> Outcome:
         for plan in plans:
             if plan.space and not any(f"study {name}" in failures for name in plan.studies):
                 tuned = _tuned_jobs(plan, studies, failures)
-                searches |= {prepare(job).folder.parent: _record(plan, studies) for job in tuned}
+                if chosen := [*dict.fromkeys(prepare(job).folder.parent for job in tuned)]:
+                    folders = [study_folder(plan.out, plan.name), *chosen]
+                    searches |= dict.fromkeys(folders, _record(plan, studies, chosen))
                 final += tuned
     if not failures:
         final += ensembles
-    for variant, search in searches.items():
-        search.save(variant)
+    for folder, search in searches.items():
+        search.save(folder)
     outcome = run_jobs(final)
     return replace(outcome, failed=failures | outcome.failed)
 
@@ -148,21 +150,25 @@ def _tuned_jobs(
     return [job.with_words(*as_overrides(params)) for params in chosen for job in plan.jobs]
 
 
-def _record(plan: _StudyPlan, studies: dict[str, optuna.Study]) -> Tuning:
-    """What a paper should say of this search."""
+def _record(plan: _StudyPlan, studies: dict[str, optuna.Study], chosen: Sequence[Path]) -> Tuning:
+    """What a paper should say of this search. `chosen` are the folders of the variants that it gave."""
     spent = [[*filter(is_spent, studies[name].get_trials(deepcopy=False))] for name in plan.studies]
     states = [trial.state for trials in spent for trial in trials]
     sampler, pruner = plan.options.sampler, plan.options.pruner
+    trials = max(map(len, spent))
+    # Such a sampler draws at random until it has seen that many trials.
+    stayed_random = trials <= sampler.get("n_startup_trials", 0)
     return Tuning(
         study=plan.name,
-        trials=max(map(len, spent)),
+        trials=trials,
         pruned=states.count(TrialState.PRUNED),
         failed=states.count(TrialState.FAIL),
         studies=len(spent),
         space={key: in_words(distribution) for key, distribution in plan.space.items()},
-        sampler=sampler["_target_"].rpartition(".")[2],
+        sampler="RandomSampler" if stayed_random else sampler["_target_"].rpartition(".")[2],
         pruner=pruner["_target_"].rpartition(".")[2] if pruner else None,
         objectives=plan.objectives,
+        variants=[folder.name.rpartition("-")[2] for folder in chosen],
     )
 
 

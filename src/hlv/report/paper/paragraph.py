@@ -27,6 +27,11 @@ def paragraph(found: Sequence[Results], entries: Sequence[Entry], rankings: Sequ
     versions = sorted({run.record.get("versions", {}).get("hlv", "") for run in runs} - {""})
     verb = "compared" if len(entries) > 1 else "evaluated"
     sentences = [f"We {verb} {_all(map(_method, entries))} on {_all(map(_data, found))}."]
+    sentences += [
+        f"We have results for {entry.name} only on {_all(result.study.name for result in entry.rows)}."
+        for entry in entries
+        if len(entry.rows) < len(found)
+    ]
     for phrase in (_model, _search, _epoch, _calibration, _seeds):
         sentences += _by_method(entries, phrase)
     sentences += [*_tests(found), *_across_sets(rankings)]
@@ -60,6 +65,8 @@ def _data(result: Results) -> str:
         facts.append(_all([*sizes, f"{tested:,} test items"]))
     if study.left_out:
         facts.append(f"without {count(study.left_out, 'test item')} whose text is also in training")
+    elif study.repeated:
+        facts.append(f"with {count(study.repeated, 'test item')} whose text is also in training")
     return f"{study.name} ({'; '.join(facts)})"
 
 
@@ -106,6 +113,11 @@ def _search(variant: Variant) -> str | None:
         if not variant.trained or variant.kind.trivial or chooses_for_itself:
             return None
         return "used fixed settings, with no search on record"
+    if tuning.borrowed:
+        return (
+            f"took {_all(map(short_name, tuning.space))} from a search of {count(tuning.trials, 'trial')} "
+            "that was made for other code, data or settings"
+        )
     sampler = f" of {_SAMPLERS.get(tuning.sampler, tuning.sampler)}" if tuning.sampler else ""
     pruning = ", with pruning" if tuning.pruner or tuning.pruned else ""
     where = "within each fold's own training items" if tuning.studies > 1 else "on the development split"
@@ -119,7 +131,8 @@ def _search(variant: Variant) -> str | None:
 def _epoch(variant: Variant) -> str | None:
     keep = variant.settings.get("keep_epoch")
     if keep == "best":
-        return f"kept the epoch with the best {_title(variant.settings['objective'])} on held-out items"
+        where = "held-out items" if variant.settings.get("folds") else "the development split"
+        return f"kept the epoch with the best {_title(variant.settings['objective'])} on {where}"
     return "tested the last epoch" if keep == "last" else None
 
 

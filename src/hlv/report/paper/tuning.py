@@ -11,6 +11,7 @@ from hlv.report.render.table import Cell, TextTable
 from hlv.runs.tuning import Tuning
 
 _ALWAYS_STATED = ("lr", "batch_size", "epochs")
+_OF_A_SEARCH = ("trials", "pruned", "failed", "sampler", "borrowed")
 _NOT_SETTINGS = ("method.name", "method.code", "method.revisions")
 
 
@@ -22,7 +23,7 @@ def tuning_records(entries: Sequence[Entry]) -> list[dict[str, Any]]:
             tuning = tuning_of(row.variant)
             records.append(
                 {"data": result.study.name, "method": entry.name}
-                | {name: getattr(tuning, name, None) for name in ("trials", "pruned", "failed", "sampler")}
+                | {name: getattr(tuning, name, None) for name in _OF_A_SEARCH}
                 | {"space": _space(tuning) if tuning else None}
                 | {"settings": _listed(_stated(row.variant, tuning))}
             )
@@ -64,6 +65,8 @@ def _budget(tuning: Tuning | None) -> str:
     if tuning is None:
         return "none"
     budget = str(tuning.trials) if tuning.studies == 1 else f"{tuning.studies} × {tuning.trials}"
+    if tuning.borrowed:
+        return f"{budget}, for another set-up"
     lost = [f"{n} {fate}" for fate, n in (("pruned", tuning.pruned), ("failed", tuning.failed)) if n]
     return f"{budget} ({', '.join(lost)})" if lost else budget
 
