@@ -90,6 +90,16 @@ def test_each_methods_budget_and_space_are_stated_and_no_search_is_claimed_for_t
     assert ["", "lr", "1e-05 to 0.001, log scale", "0.0001", "0.0002", "0.0003"] in cells(study, "tuning")
     [tuned] = [sentence for sentence in report["method"].split(". ") if "12 trials" in sentence]
     assert [method for method in budgets if method in tuned] == ["=mine"]
+    assert "jsd only on first." in report["method"] and "sl only" not in report["method"]
+
+
+def test_a_table_too_wide_for_a_page_has_a_block_of_lines_for_each_score(study, tmp_path):
+    def lines(scores):
+        hlv.compare(study, out=tmp_path, scores=scores, spread="interval")
+        table = (tmp_path / "report_files/paper_scores.tex").read_text()
+        return table.partition("midrule\n")[2].partition("bottomrule")[0].count("\n")
+
+    assert (lines(["brier"]), lines(["brier", "micro_f1"])) == (4, 8)  # of four methods
 
 
 def test_a_run_that_an_earlier_release_tuned_is_not_called_untuned(tmp_path):

@@ -10,6 +10,7 @@ from hlv.report.render import latex
 from hlv.report.render.table import Cell, TextTable, printable
 
 _MARK = "†"
+_WIDEST = 100  # characters in a line; a wider table is scaled down too far to read on a page
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,26 @@ class GroupedTable(TextTable):
         return cls(header, rows, caption, groups=groups, titles=titles)
 
     def terminal(self) -> rich.table.Table:
-        """A terminal is narrow, so each score has a block of lines, and each group a single column."""
+        table = self._stacked().terminal()
+        table.caption, table.caption_justify = Text(printable(self.caption)), "left"
+        return table
+
+    def latex(self) -> str:
+        stacked = self._stacked()
+        stacks = (
+            _width(self.rows) > _WIDEST and len(stacked.rows) > len(self.rows) and len(stacked.header) > 3
+        )
+        table, titles, groups = (stacked, stacked.header, ()) if stacks else (self, self.titles, self.groups)
+        rows = [
+            [_text(cell.text) if place < table.names else _number(cell) for place, cell in enumerate(row)]
+            for row in table.rows
+        ]
+        return latex.floats(
+            [*map(_text, titles)], rows, table.names, _text(self.caption), [*map(_text, groups)]
+        )
+
+    def _stacked(self) -> TextTable:
+        """The narrow form, in which each score has a block of lines, and each group a single column."""
         name, *titles = self.titles
         places = {(group, _plain(self.titles[place])): place for place, group in enumerate(self.groups)}
         groups = list(dict.fromkeys(self.groups[1:]))
@@ -39,14 +59,11 @@ class GroupedTable(TextTable):
             for index, row in enumerate(self.rows):
                 cells = [row[places[g, score]] if (g, score) in places else Cell("") for g in groups]
                 lines.append([Cell("" if index else blocks[score]), row[0], *cells])
-        table = TextTable(["Score", name, *groups], lines, names=2).terminal()
-        table.caption, table.caption_justify = Text(printable(self.caption)), "left"
-        return table
+        return TextTable(["Score", name, *groups], lines, names=2)
 
-    def latex(self) -> str:
-        rows = [[_text(name.text), *map(_number, numbers)] for name, *numbers in self.rows]
-        titles, groups = [*map(_text, self.titles)], [*map(_text, self.groups)]
-        return latex.floats(titles, rows, self.names, _text(self.caption), groups)
+
+def _width(rows: Sequence[Sequence[Cell]]) -> int:
+    return max(sum(len(cell.text) + 2 for cell in row) for row in rows)
 
 
 def _plain(title: str) -> str:
