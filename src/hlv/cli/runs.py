@@ -9,6 +9,8 @@ from pathlib import Path
 from hlv.core.console import messages, results
 from hlv.core.errors import InputError
 
+_USUAL_FOLDER = Path("runs")
+
 
 def main(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(
@@ -16,7 +18,7 @@ def main(argv: Sequence[str]) -> None:
         description="List the runs at or below a folder, with their status, score, age and size.",
         epilog="A run that is training, or is a member of an ensemble that remains, is never removed.",
     )
-    parser.add_argument("folder", nargs="?", type=Path, default=Path("runs"), help="default: runs")
+    parser.add_argument("folder", nargs="?", type=Path, default=_USUAL_FOLDER, help="default: runs")
     parser.add_argument("--json", action="store_true", help="print the rows as JSON")
     action = parser.add_mutually_exclusive_group().add_argument
     action(
@@ -53,7 +55,8 @@ def _show(rows: Sequence, root: Path, caches: bool) -> None:
     else:
         show_runs(results, rows, root)
         if any(row.status == SUPERSEDED for row in rows):
-            command = shlex.join(["hlv", "runs", str(root), "--remove", SUPERSEDED])
+            folder = [] if root == _USUAL_FOLDER else [str(root)]
+            command = shlex.join(["hlv", "runs", *folder, "--remove", SUPERSEDED])
             results.print(f"Reports leave superseded runs out. To remove them: {command}", soft_wrap=True)
 
 

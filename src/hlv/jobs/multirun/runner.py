@@ -75,7 +75,7 @@ def attempt(job: Job | JobSettings, number: int) -> Path | Failure:
     """Run one job of several, and say how it went. It gives its run folder, or its failure."""
     try:
         ready = job if isinstance(job, Job) else prepare(job)
-        note(f"Job {number + 1}: {ready.label}")
+        note(f"Job {number + 1}: {ready.label}, on {ready.data.corpus.name}")
         run = ready.run()
         _say_score(run)
         return run.folder

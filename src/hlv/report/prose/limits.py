@@ -36,9 +36,9 @@ def _of_the_texts(result: Results, focus: Row) -> list[str]:
     record = focus.variant.runs[0].run.record
     if not (cut := record.get("cut_texts")):
         return []
-    limit = f" to {record['cut_at']:,} tokens" if record.get("cut_at") else ""
+    limit = f", cut to {record['cut_at']:,} tokens" if record.get("cut_at") else ""
     return [
-        f"{focus.label} read only a part of {count(cut, 'text')}, which were cut{limit}. "
+        f"{focus.label} read only a part of {count(cut, 'text')}{limit}. "
         "Raising model.max_tokens, or model.long=windows, reads more."
     ]
 

@@ -97,7 +97,8 @@ def what_it_catches(result: Results, flagged: Flagged) -> str:
         caught += f", and {flagged.precision:.0%} of its flags are right."
     else:
         caught += ": it flags nothing."
-    if (crowd := flagged.against_crowd) and abs(crowd.recall - flagged.recall) >= _NOTABLE:
+    crowd = flagged.against_crowd  # which a headline quotes, if the model catches few
+    if crowd and (flagged.catches_few or abs(crowd.recall - flagged.recall) >= _NOTABLE):
         caught += (
             " That majority is noisy. By the whole crowd's decision, it would catch about "
             f"{crowd.recall:.0%}, and about {crowd.precision:.0%} would be right."
