@@ -47,7 +47,12 @@ def test_each_method_gets_its_own_study_and_its_best_settings_on_every_seed(proj
         assert study.best_params == {"lr": run.config["lr"], "batch_size": run.config["batch_size"]}
         assert study.best_value == pytest.approx(run.scores["dev/brier"], abs=1e-6)
         folder = project.out / "studies" / study.study_name
-        assert {path.name for path in folder.iterdir()} == {"best.yaml", "trials.csv", "trials.png"}
+        assert {path.name for path in folder.iterdir()} == {
+            "best.yaml",
+            "trials.csv",
+            "trials.png",
+            "tuning.json",
+        }
         assert cli.main(["train", str(folder / "best.yaml"), "seed=1"]) == 0
         assert "Already finished" in capsys.readouterr().err
 
