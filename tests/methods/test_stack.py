@@ -14,6 +14,7 @@ from hlv.methods.stack.encoders import check_languages
 from hlv.methods.stack.fitting import fit_stack
 from hlv.methods.stack.ridge import Rows
 from hlv.methods.stack.views import View
+from hlv.models.encoder import Encoder
 from hlv.runs.folder import Run
 
 
@@ -91,7 +92,7 @@ def test_it_learns_saves_and_exports_alike(tmp_path, tiny_model, monkeypatch, mu
     votes = tiny.votes_frame(90, multilabel=multilabel)
     votes = votes.assign(before="the job", after=np.where(votes["id"] == "i3", "", "my rent"))
     settings = ["data.text=[before,text,after]", "calibrate=true", f"method.ngrams={multilabel}"]
-    run = train(votes, tmp_path, *settings, encoders=f"[{tiny_model}]")
+    run = train(votes, tmp_path, *settings, "trainer.precision=32-true", encoders=f"[{tiny_model}]")
     assert run.scores["test/brier"] < 0.12
     assert multilabel or tiny_model.name in run.record["made_of"].partition(";")[0]
 
@@ -106,6 +107,31 @@ def test_it_learns_saves_and_exports_alike(tmp_path, tiny_model, monkeypatch, mu
         monkeypatch.delitem(sys.modules, name)
     exported = runpy.run_path(str(folder / "predict.py"))["Model"]()
     assert exported.predict(list(items.itertuples(index=False))) == pytest.approx(tested.pred, abs=1e-3)
+
+
+@pytest.mark.parametrize("folds", ["null", "2"])
+def test_its_encoders_keep_the_chosen_precision_in_training_in_prediction_and_when_trained_again(
+    tmp_path, tiny_model, monkeypatch, folds
+):
+    computed_in, embed = set(), Encoder.embed_views
+
+    def watched(self, tokens, token):
+        computed_in.add(self.hardware.bf16)
+        return embed(self, tokens, token)
+
+    monkeypatch.setattr(Encoder, "embed_views", watched)
+    votes, folders = tiny.votes_frame(60), set()
+    for precision, bf16 in (("32-true", False), ("bf16-mixed", True)):
+        monkeypatch.setenv("HLV_CACHE_DIR", str(tmp_path / precision))
+        computed_in.clear()
+        settings = [f"trainer.precision={precision}", f"folds={folds}", "method.ngrams=false"]
+        run = train(votes, tmp_path, *settings, encoders=f"[{tiny_model}]")
+        hlv.predict(run.folder, ["my rent"])
+        again = Run.open(hlv.train(str(run.folder), f"out={tmp_path / 'again'}"))
+        assert computed_in == {bf16}
+        assert run.record["precision"] == again.record["precision"] == precision
+        folders.add(run.folder)
+    assert len(folders) == 2
 
 
 def test_the_saved_model_keeps_no_encoder_for_nothing_and_does_not_grow_with_the_items(tmp_path, tiny_model):

@@ -181,7 +181,7 @@ print(peak() / before)
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_an_exported_viewer_gives_the_same_views_and_a_long_pair_takes_little_memory(tiny_model, tmp_path):
-    viewer = Viewer.named(str(tiny_model))
+    viewer = Viewer.named(str(tiny_model), trainer={"precision": "32-true"})
     write_json(tmp_path / "settings.json", viewer.export(tmp_path / "model"))
     shutil.copytree(Path(runtime.__file__).parent, tmp_path / "runtime")
     shutil.copy(truncation.__file__, tmp_path / "runtime")

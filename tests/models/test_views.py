@@ -46,7 +46,7 @@ def test_each_view_is_the_plain_models_own(tmp_path, kind):
     plain, tokenizer = AutoModel.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
     token, place = ("last", -1) if kind == "llama" else ("first", 0)
     questions, answers = QUESTIONS[:4], ANSWERS[:4]
-    views = Viewer.named(str(folder)).views(Texts(questions, answers))
+    views = Viewer.named(str(folder), trainer={"precision": "32-true"}).views(Texts(questions, answers))
     parts = {"all": (questions, answers), "field1": (questions,), "field2": (answers,)}
     assert list(views) == [f"{part}.{name}" for part in parts for name in ("mean", "inner", token)]
     for part, fields in parts.items():

@@ -1,9 +1,10 @@
 """A method that needs no training loop, and so no torch. A subclass's fields are its `method.*` settings."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -41,6 +42,7 @@ class Baseline(ABC):
     kind: ClassVar[Kind] = Kind()
     weighs_items: ClassVar[bool] = False  # whether `fit` heeds the training split's `weight`
     reads_text: ClassVar[bool] = True  # False lets it run on data without texts
+    runs_encoders: ClassVar[bool] = False  # whether `with_trainer` makes a difference to it
 
     @abstractmethod
     def fit(self, corpus: Corpus, seed: int) -> Model:
@@ -61,6 +63,10 @@ class Baseline(ABC):
     def cost(self, corpus: Corpus) -> tuple[float, float]:
         """For `hlv auto`'s plan: the rough seconds of one fit on the training split, and its peak bytes."""
         return 0, 0
+
+    def with_trainer(self, trainer: Mapping[str, Any]) -> Self:
+        """The same method, whose encoders use the device and precision of these `trainer.*` settings."""
+        return self
 
     def identify(self, config: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
         """The settings that make its run what it is."""

@@ -5,14 +5,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import psutil
 import torch
 
 from hlv.models.cuda import check_cuda
-
-# Only CUDA's allocator has a class of error. The CPU's, Apple's and CUDA's libraries have these words.
 
 
 @dataclass(frozen=True)
@@ -38,6 +36,15 @@ class Hardware:
         """As the `trainer` settings had it in training, but with no need of a GPU."""
         accelerator = "cpu" if trainer.get("accelerator") == "cpu" else "auto"
         return cls.detect(accelerator, trainer.get("precision", "auto"))
+
+    @property
+    def precision(self) -> Literal["bf16-mixed", "32-true"]:
+        """As Lightning names it."""
+        return "bf16-mixed" if self.bf16 else "32-true"
+
+    def record(self) -> dict[str, Any]:
+        """For `run.json`: what another machine must match to repeat the scores exactly."""
+        return {"device": self.device.type, "threads": torch.get_num_threads(), "precision": self.precision}
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)

@@ -6,7 +6,7 @@ is `mean` (over the last layer's tokens), `inner` (the same at two thirds of the
 """
 
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
@@ -44,10 +44,12 @@ class Viewer:
         self._loaded: Encoder | None = None
 
     @classmethod
-    def named(cls, name: str, max_tokens: int = 128, long: str = "head") -> Self:
-        """`name` is a preset of `conf/model`, a hub name or a folder."""
+    def named(
+        cls, name: str, max_tokens: int = 128, long: str = "head", trainer: Mapping[str, Any] | None = None
+    ) -> Self:
+        """`name` is a preset of `conf/model`, a hub name or a folder. `trainer` is a run's `trainer.*`."""
         spec = frozen_spec(name, max_tokens, long)
-        return cls(spec, Pretrained.find(spec.name), Hardware.detect())
+        return cls(spec, Pretrained.find(spec.name), Hardware.for_predicting(trainer or {}))
 
     def describe(self) -> dict[str, Any]:
         """What `load` needs, for a model's `model.json`."""

@@ -167,9 +167,7 @@ class Fit:
             "best_epoch": checkpoints.restore_chosen(trainer, module) if rank.index == 0 else None,
             "examples": stopwatch.examples,
             "seconds": stopwatch.seconds,
-            "device": hardware.device.type,
+            **hardware.record(),
             "devices": rank.count,
-            "threads": torch.get_num_threads(),
-            "precision": trainer.precision,
             "model_revision": pretrained.revision,
         }

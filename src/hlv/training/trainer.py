@@ -33,7 +33,7 @@ def find_hardware(settings: Mapping[str, Any], rank: Rank | None = None) -> tupl
 def make_trainer(settings: Mapping[str, Any], hardware: Hardware, rank: Rank, **own: Any) -> Trainer:
     if rank.count > 1:
         own["strategy"] = DataParallel()
-    return _trainer(settings, rank, precision="bf16-mixed" if hardware.bf16 else "32-true", **own)
+    return _trainer(settings, rank, precision=hardware.precision, **own)
 
 
 def _trainer(settings: Mapping[str, Any], rank: Rank, logger: Any = None, **own: Any) -> Trainer:

@@ -40,5 +40,6 @@ def _vectors(job: Job, folder: Path, hardware: Hardware) -> np.ndarray | None:
         return encoder.prepare(texts).values.detach().numpy()
     if isinstance(method, Stack) and (names := method.encoder_names(corpus)):
         shares = Run.open(folder).record["shares"]
-        return method.viewer(max(names, key=shares.get)).views(texts, ["all.mean"])["all.mean"]
+        viewer = method.with_trainer(job.config.get("trainer", {})).viewer(max(names, key=shares.get))
+        return viewer.views(texts, ["all.mean"])["all.mean"]
     return None

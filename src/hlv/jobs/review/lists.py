@@ -60,7 +60,7 @@ def review(
     )
 
     encoder = encoder_for(run, len(covered)) if corpus.has_texts and searchable(covered.errors) else None
-    slices = search(covered, encoder) if corpus.has_texts else []
+    slices = search(covered, encoder, run.config.get("trainer")) if corpus.has_texts else []
     about_groups, failing_groups = _about_groups(run, corpus, covered, flagged)
     failing = np.concatenate([failing_groups, *(one.rows for one in slices)])
     # Where the model is shown to fail, it is no witness against the votes or the annotators.

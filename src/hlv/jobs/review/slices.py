@@ -1,5 +1,8 @@
 """The search for slices in a run's data, for `hlv review` and for the count on a report's first screen."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from hlv.analysis.review.slices import FEWEST_ITEMS, Candidates, Slice, find_slices, searchable
@@ -17,7 +20,9 @@ _USUAL_ENCODER = "minilm"
 _MOST_FOR_THE_USUAL_ENCODER = 10_000  # items; more would add minutes to a run that took seconds
 
 
-def search(covered: OutOfSample, encoder: str | None = None) -> list[Slice]:
+def search(
+    covered: OutOfSample, encoder: str | None = None, trainer: Mapping[str, Any] | None = None
+) -> list[Slice]:
     """By words, by topics of the words and, given an encoder's name, by topics of its vectors."""
     if not searchable(covered.errors):
         return []
@@ -25,7 +30,7 @@ def search(covered: OutOfSample, encoder: str | None = None) -> list[Slice]:
     if encoder:
         from hlv.models.views import Viewer  # which loads torch
 
-        vectors += Viewer.named(encoder).views(covered.texts, ["all.mean"]).values()
+        vectors += Viewer.named(encoder, trainer=trainer).views(covered.texts, ["all.mean"]).values()
     candidates = Candidates.of(Words.of(covered.texts.rows()), vectors)
     return find_slices(covered.errors, candidates, covered.clusters)
 

@@ -111,7 +111,7 @@ def _options_behind(found: Sequence[Results]) -> list[str]:
 
 
 def _hardware(runs: Sequence[Run]) -> list[str]:
-    """What the runs with a training loop recorded of their machines."""
+    """What the runs with an encoder recorded of their machines."""
     used = {
         key: sorted({str(run.record[key]) for run in runs if key in run.record})
         for key in ("device", "threads", "precision")

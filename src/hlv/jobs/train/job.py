@@ -155,4 +155,9 @@ def _heeded_by(method: Baseline, config: settings.Config) -> settings.Config:
     for key in MITIGATIONS:
         if config[key] and key not in heeded:
             warn(f"{key} has no effect on method={method.name}, which has no training loop.")
-    return {key: config[key] for key in heeded}
+    kept = {key: config[key] for key in heeded}
+    trainer = config["trainer"]
+    chosen = {key: trainer[key] for key in ("accelerator", "precision") if trainer.get(key, "auto") != "auto"}
+    if method.runs_encoders and chosen:
+        kept["trainer"] = chosen
+    return kept

@@ -100,9 +100,10 @@ class SingleFit:
         with memory_advice():
             if isinstance(self.method, Baseline):
                 started = time.perf_counter()
-                model = self.method.fit(corpus, self.config["seed"])
+                method = self.method.with_trainer(self.config.get("trainer", {}))
+                model = method.fit(corpus, self.config["seed"])
                 record = {"steps": 0, "examples": len(corpus.train), "seconds": time.perf_counter() - started}
-                record |= self.method.record(corpus) | model.record()
+                record |= method.record(corpus) | model.record()
             else:
                 from hlv.models.randomness import own_randomness
                 from hlv.training.fit import Fit

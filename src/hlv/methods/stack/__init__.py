@@ -4,10 +4,11 @@ A view is one vector for each item: from a layer of a frozen encoder, its charac
 annotator's answer. Each head is weighed by its predictions for items that it never saw.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -35,6 +36,7 @@ class Stack(Baseline):
     kind = Kind("weighs several linear models of frozen encoders' vectors and of runs of characters")
     weighs_items = True
     reads_text = False  # machines' answers are enough
+    runs_encoders = True
 
     encoders: list[str] | None
     model: str | None  # the encoder that `model` names
@@ -44,6 +46,10 @@ class Stack(Baseline):
     ngrams: bool
     machines: bool
     revisions: list[str] | None  # of the encoders that are folders; `identify` writes them
+    trainer: Mapping[str, Any] | None = None  # `with_trainer` writes it
+
+    def with_trainer(self, trainer: Mapping[str, Any]) -> Self:
+        return replace(self, trainer=trainer)
 
     def encoder_names(self, corpus: Corpus) -> list[str]:
         """The hub names or folders of the encoders that it tries on this data."""
@@ -109,13 +115,15 @@ class Stack(Baseline):
 
         model = StackModel(heads, {key: viewer for key, viewer in viewers.items() if heads.parts_of(key)})
         facts = {"made_of": made_of(shares), "shares": shares, "views": list(heads.weights)}
+        if viewers:
+            facts |= next(iter(viewers.values())).hardware.record()
         return replace(model, facts=facts | cut_texts(model, corpus))
 
     def viewer(self, name: str) -> "Viewer":
         """What gives the views of the encoder with this hub name or folder. Making one imports torch."""
         from hlv.models.views import Viewer
 
-        viewer = Viewer.named(name, self.max_tokens, self.long)
+        viewer = Viewer.named(name, self.max_tokens, self.long, self.trainer)
         if name == self.model and self.reading:
             return Viewer(replace(viewer.spec, **self.reading), viewer.pretrained, viewer.hardware)
         return viewer
