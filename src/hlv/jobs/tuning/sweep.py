@@ -38,7 +38,7 @@ from hlv.jobs.tuning.space import (
     with_params,
 )
 from hlv.jobs.tuning.worker import study_folder, work
-from hlv.runs.identity import flatten, model_label, slug, variant_settings
+from hlv.runs.identity import flatten, model_label, slug, variant_id, variant_settings
 from hlv.runs.tuning import Tuning
 from hlv.scores.summary import MEANINGS
 
@@ -105,8 +105,8 @@ def sweep(asked: Sequence[JobSettings], ranges: dict[str, str]) -> Outcome:
         for plan in plans:
             if plan.space and not any(f"study {name}" in failures for name in plan.studies):
                 tuned = _tuned_jobs(plan, studies, failures)
-                if chosen := [*dict.fromkeys(prepare(job).folder.parent for job in tuned)]:
-                    folders = [study_folder(plan.out, plan.name), *chosen]
+                if chosen := [*map(prepare, tuned)]:
+                    folders = [study_folder(plan.out, plan.name), *(job.folder.parent for job in chosen)]
                     searches |= dict.fromkeys(folders, _record(plan, studies, chosen))
                 final += tuned
     if not failures:
@@ -150,8 +150,8 @@ def _tuned_jobs(
     return [job.with_words(*as_overrides(params)) for params in chosen for job in plan.jobs]
 
 
-def _record(plan: _StudyPlan, studies: dict[str, optuna.Study], chosen: Sequence[Path]) -> Tuning:
-    """What a paper should say of this search. `chosen` are the folders of the variants that it gave."""
+def _record(plan: _StudyPlan, studies: dict[str, optuna.Study], chosen: Sequence[Job]) -> Tuning:
+    """What a paper should say of this search. `chosen` are the jobs with the settings that it chose."""
     spent = [[*filter(is_spent, studies[name].get_trials(deepcopy=False))] for name in plan.studies]
     states = [trial.state for trials in spent for trial in trials]
     sampler, pruner = plan.options.sampler, plan.options.pruner
@@ -168,7 +168,7 @@ def _record(plan: _StudyPlan, studies: dict[str, optuna.Study], chosen: Sequence
         sampler="RandomSampler" if stayed_random else sampler["_target_"].rpartition(".")[2],
         pruner=pruner["_target_"].rpartition(".")[2] if pruner else None,
         objectives=plan.objectives,
-        variants=[folder.name.rpartition("-")[2] for folder in chosen],
+        variants=[*dict.fromkeys(variant_id(job.config, job.data.corpus.hash) for job in chosen)],
     )
 
 
