@@ -18,6 +18,8 @@ def relate_to_earlier(words: Sequence[str], folders: Collection[Path]) -> None:
     warnings = []
     for source in (Path(word).expanduser() for word in words if "=" not in word):
         earlier = Run.open(source) if is_finished(source) else None
+        if not earlier and not source.is_file():  # in Python, --config-dir and its folder are words too
+            continue
         tuning = Tuning.of(earlier) if earlier else Tuning.read(source.parent)
         for run in map(Run.open, folders):
             if tuning and not typed & tuning.space.keys():
