@@ -33,6 +33,15 @@ def is_finished(folder: Path) -> bool:
     return (folder / "run.json").is_file()
 
 
+def read_mapping(path: Path) -> dict[str, Any]:
+    """What can be read of a JSON or YAML file, in a run that may be damaged."""
+    parse = json.loads if path.suffix == ".json" else yaml.safe_load
+    try:
+        return dict(parse(path.read_bytes()))
+    except (OSError, ValueError, TypeError, yaml.YAMLError):
+        return {}
+
+
 def checksum(path: Path) -> int:
     if path.name == "model.json":  # users may edit its `pretrained` entry, when the base model has moved
         return zlib.crc32(re.sub(rb'"pretrained": \{[^}]*\}', b"", path.read_bytes()))

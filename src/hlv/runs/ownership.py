@@ -1,10 +1,9 @@
 """Telling the files that hlv wrote in a run folder from those that a user has put there."""
 
-import json
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from hlv.runs.folder import FAILURE
+from hlv.runs.folder import FAILURE, read_mapping
 from hlv.runs.origin import SOURCE
 
 # In these patterns, * also matches a slash.
@@ -22,10 +21,8 @@ _RESULTS = (  # for a run without a whole list of its files, such as an unfinish
 
 def users_files(folder: Path) -> list[str]:
     """The files at any depth that are no part of the run, as paths from its folder."""
-    try:
-        recorded = set(json.loads((folder / "run.json").read_bytes())["crc32"])
-    except (OSError, ValueError, KeyError, TypeError):
-        recorded = set()
+    checksums = read_mapping(folder / "run.json").get("crc32")
+    recorded = checksums if isinstance(checksums, dict) else {}
     lists_all = "config.yaml" in recorded  # the first release has checksums of its binary files only
     patterns = _WITHOUT_A_CHECKSUM if lists_all else (*_WITHOUT_A_CHECKSUM, *_RESULTS)
     files = [path for path in sorted(folder.rglob("*")) if path.is_symlink() or not path.is_dir()]

@@ -4,7 +4,6 @@ It lies beside the variant's runs and not in them, as it also holds for seeds th
 The study's folder has it too, for the runs that are trained elsewhere from `best.yaml`.
 """
 
-import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
@@ -14,7 +13,7 @@ import pandas as pd
 import yaml
 
 from hlv.core.files import write_json
-from hlv.runs.folder import Run
+from hlv.runs.folder import Run, read_mapping
 from hlv.runs.identity import flatten, slug
 from hlv.runs.places import out_of
 
@@ -41,12 +40,11 @@ class Tuning:
     @classmethod
     def read(cls, folder: Path) -> "Tuning | None":
         """The record in a variant's or a study's folder."""
+        recorded = read_mapping(folder / TUNING)
+        known = {one.name for one in fields(cls)} & recorded.keys()
         try:
-            recorded = json.loads((folder / TUNING).read_bytes())
-            return cls(
-                **{known.name: recorded[known.name] for known in fields(cls) if known.name in recorded}
-            )
-        except (OSError, ValueError, TypeError):
+            return cls(**{name: recorded[name] for name in known})
+        except TypeError:  # there is no record, or it lacks a field
             return None
 
     @classmethod

@@ -10,7 +10,8 @@ from typing import Any
 
 from hlv.core.errors import InputError, suggest
 from hlv.core.files import cache_dir, locked
-from hlv.jobs.runs.listing import measure, read_mapping
+from hlv.jobs.runs.listing import measure
+from hlv.runs.folder import read_mapping
 
 UNNAMED = "unnamed"
 """Stands for the caches of earlier releases, which do not say whose vectors they hold."""

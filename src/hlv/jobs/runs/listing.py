@@ -1,6 +1,5 @@
 """A row for each run at or below a folder."""
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -8,11 +7,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from hlv.core.errors import InputError
 from hlv.jobs.runs.superseded import superseded
-from hlv.runs.folder import FAILURE, Run, is_finished
+from hlv.runs.folder import FAILURE, Run, is_finished, read_mapping
 from hlv.runs.origin import finished_at
 from hlv.runs.places import find_runs, is_training, out_of, with_drafts
 
@@ -78,15 +75,6 @@ def is_run(folder: Path) -> bool:
     settings = read_mapping(folder / "config.yaml")
     has_our_settings = {"data", "method", "seed", "objective", "fairness"} <= settings.keys()
     return has_our_settings and (is_finished(folder) or folder.resolve().name == f"seed-{settings['seed']}")
-
-
-def read_mapping(path: Path) -> dict[str, Any]:
-    """What can be read of a JSON or YAML file, in a run that may be damaged."""
-    parse = json.loads if path.suffix == ".json" else yaml.safe_load
-    try:
-        return dict(parse(path.read_bytes()))
-    except (OSError, ValueError, TypeError, yaml.YAMLError):
-        return {}
 
 
 def measure(folders: Sequence[Path]) -> tuple[int, datetime]:

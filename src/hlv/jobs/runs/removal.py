@@ -16,9 +16,9 @@ from hlv.jobs.runs.listing import (
     ListedRun,
     is_run,
     list_runs,
-    read_mapping,
     with_neighbours,
 )
+from hlv.runs.folder import read_mapping
 from hlv.runs.ownership import users_files
 from hlv.runs.places import delete, out_of
 from hlv.runs.tuning import TUNING
