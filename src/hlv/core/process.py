@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000  # Python's default is so low that it slows the libraries' imports
@@ -35,11 +36,17 @@ def free_memory() -> None:
     if torch is None:
         return
     gc.collect()
-    if _is_ours and not gc.get_freeze_count():
-        gc.freeze()  # the libraries' million objects, which each later collection would walk again
+    if _is_ours:
+        _freeze_once()
     torch.cuda.empty_cache()
     if torch.backends.mps.is_available():
         torch.mps.empty_cache()
+
+
+@cache
+def _freeze_once() -> None:
+    """Exempt the libraries' million objects from later collections, which would each walk them again."""
+    gc.freeze()
 
 
 @contextmanager
