@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from os.path import lexists
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,7 @@ def for_hydra(typed: str) -> str:
     return word(key, value) if rest else f"{key}={','.join(map(_written, values))}"
 
 
+@lru_cache(maxsize=1024)  # Hydra's parser is slow, and every job of a command repeats the same words
 def _parse(typed: str) -> Override | None:
     try:
         return OverridesParser.create().parse_overrides([typed])[0]
