@@ -18,6 +18,7 @@ from pathlib import Path
 import transformers.models.bert.modeling_bert  # noqa: F401 (once, rather than in every fork)
 
 import hlv.jobs.train.job
+import hlv.training.fit
 from hlv import cli
 from hlv.runs.folder import Run
 
